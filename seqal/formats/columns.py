@@ -1,0 +1,85 @@
+"""Column files: one word a line, and a blank line between sentences."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import pairwise
+
+from seqal.errors import quote
+from seqal.formats import conllu
+from seqal.formats.draft import Draft, Spelling
+from seqal.formats.layout import choose_columns
+from seqal.formats.reading import Reading
+from seqal.formats.schemes import Speller
+from seqal.formats.separators import DOCUMENT_MARK
+from seqal.formats.table import SENTENCE_NAME, Table, read_table
+from seqal.formats.writing import document_openers
+from seqal.tagged import TaggedCorpus
+from seqal.tagset import OUTSIDE, UNKNOWN
+
+
+def read(reading: Reading, spelling: Spelling | None = None) -> TaggedCorpus:
+    if conllu.declares_columns(reading):
+        return conllu.read(reading)
+    table = read_table(reading)
+    word, tag = choose_columns(reading, table)
+    words = table.columns[word]
+    if reading.word_column is None and words.share(lambda cell: cell.count(" ") > 3) > 0.5:
+        reading.refuse(
+            table.lines[0],
+            f"{quote(words.cells[0])} looks like a sentence; put one word on each line, "
+            "or pass --format text for prose",
+        )
+    draft = Draft(
+        list(words.cells),
+        [UNKNOWN] * len(table.lines) if tag is None else list(table.columns[tag].cells),
+        table.lines,
+        table.sentence_starts | _numbered_starts(table, word, tag),
+        table.document_starts,
+    )
+    return draft.finish(reading, spelling)
+
+
+def _numbered_starts(table: Table, word: int, tag: int | None) -> set[int]:
+    """Where sentences start, in a table that numbers them instead of leaving blank lines."""
+    places = table.named(SENTENCE_NAME)
+    if not places and table.sentence_starts <= {0, len(table.lines)}:
+        places = [n for n in range(word) if n != tag and table.columns[n].holds_numbers]
+    starts: set[int] = set()
+    for place in places:
+        column = table.columns[place]
+        if table.named(SENTENCE_NAME) or column.repeats_in_runs:
+            filled = [(row, cell) for row, cell in enumerate(column.cells) if cell]
+            starts.update(row for (_, before), (row, cell) in pairwise(filled) if cell != before)
+        elif column.counts_up:
+            starts.update(row for row, cell in enumerate(column.cells) if cell == column.cells[0])
+    return starts
+
+
+def render(tagged: TaggedCorpus, spell: Speller = list) -> Iterator[str]:
+    """Word, tab, tag; then, in case that would be misread, the same with its columns declared."""
+    yield _rows(tagged, spell, f"{DOCUMENT_MARK}\t{OUTSIDE}\n\n")
+    name = conllu.SPAN_COLUMN if tagged.scheme == "spans" else conllu.PLAIN_COLUMN
+    yield f"{conllu.DECLARATION} FORM {name}\n{_rows(tagged, spell, conllu.DOCUMENT_COMMENT)}"
+
+
+def _rows(tagged: TaggedCorpus, spell: Speller, document_mark: str) -> str:
+    openers = document_openers(tagged.corpus)
+    return "".join(
+        (document_mark if index in openers else "")
+        + "".join(f"{word}\t{tag}\n" for word, tag in zip(words, spell(tags), strict=True))
+        + "\n"
+        for index, (words, tags) in enumerate(tagged)
+    )
+
+
+def render_csv(tagged: TaggedCorpus) -> Iterator[str]:
+    openers = document_openers(tagged.corpus)
+    out = io.StringIO()
+    sheet = csv.writer(out, lineterminator="\n")
+    sheet.writerow(["word", "tag"])
+    for index, (words, tags) in enumerate(tagged):
+        if index in openers:
+            sheet.writerows([[DOCUMENT_MARK, OUTSIDE], []])
+        sheet.writerows([*zip(words, tags, strict=True), []])
+    yield out.getvalue()

@@ -1,0 +1,178 @@
+"""CoNLL-U, and CoNLL-U Plus, which declares its columns on its first line."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from seqal.errors import quote
+from seqal.formats.cells import Column
+from seqal.formats.draft import Draft
+from seqal.formats.layout import choose_span_column
+from seqal.formats.offsets import align
+from seqal.formats.reading import Reading
+from seqal.formats.table import NEW_DOCUMENT
+from seqal.formats.writing import document_openers
+from seqal.tagged import TaggedCorpus
+from seqal.tagset import OUTSIDE, UNKNOWN, Scheme
+
+DECLARATION = "# global.columns ="
+DOCUMENT_COMMENT = "# newdoc\n"
+SPAN_COLUMN = "NER"
+PLAIN_COLUMN = "TAG"
+STANDARD_COLUMNS = (
+    "ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC",
+)  # fmt: skip
+WORD_ID = re.compile(r"\d+([-.]\d+)?")
+
+_DECLARED = re.compile(r"\s*# *global\.columns *=([^\r\n]*)")
+_TEXT = re.compile(r"#\s*text\s*= ?(.*)")
+_ENTITY = re.compile(r"(?:^|\|)(?:NER?|name)=([^|]*)", re.IGNORECASE)
+_ENTITY_COLUMN = re.compile(r"(.*:)?(NER?|NAMEDENTITY)")
+_NO_SPACE = "SpaceAfter=No"
+
+
+@dataclass
+class _Sentence:
+    rows: list[list[str]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    text: str | None = None
+    opens_document: bool = False
+
+
+def declares_columns(reading: Reading) -> bool:
+    return _DECLARED.match(reading.text) is not None
+
+
+def read(reading: Reading) -> TaggedCorpus:
+    declared = _DECLARED.match(reading.text)
+    names = declared[1].upper().split() if declared else _undeclared_names(reading)
+    sentences = _sentences(reading, names)
+    if not sentences:
+        reading.refuse_as_empty()
+    word, tag = reading.given_columns(len(names), sentences[0].lines[0])
+    if word is None:
+        if "FORM" not in names:
+            reading.refuse(1, "no column is called FORM; name the words with --word-column")
+        word = names.index("FORM")
+    rows = [row for sentence in sentences for row in sentence.rows]
+    columns = {n: Column([row[n] for row in rows]) for n in range(len(names)) if n != word}
+    tags, scheme = _tags(reading, names, columns, tag)
+
+    draft = Draft()
+    has_documents = any(sentence.opens_document for sentence in sentences)
+    for sentence, following in pairwise([*sentences, _Sentence(opens_document=True)]):
+        if sentence.opens_document:
+            draft.start_document()
+        words = [row[word] for row in sentence.rows]
+        # A document's texts, joined, must keep its sentences apart.
+        spaced = has_documents and not following.opens_document
+        gap = " " if spaced and _NO_SPACE not in "\t".join(sentence.rows[-1]) else ""
+        source = align(sentence.text + gap, words) if sentence.text else None
+        start = len(draft.words)
+        draft.add_sentence(words, tags[start : start + len(words)], sentence.lines, source)
+    return draft.finish(reading, scheme)
+
+
+def _undeclared_names(reading: Reading) -> list[str]:
+    """The standard columns, and any that the first row adds after them."""
+    first = next((line for line in reading.lines if WORD_ID.match(line)), "")
+    extra = len(first.rstrip().split("\t")) - len(STANDARD_COLUMNS)
+    return [*STANDARD_COLUMNS, *[""] * extra]
+
+
+def _sentences(reading: Reading, names: list[str]) -> list[_Sentence]:
+    numbered = names[:1] == ["ID"]
+    sentences = [_Sentence()]
+    for number, line in enumerate(reading.lines, 1):
+        sentence = sentences[-1]
+        if not line.strip():
+            if sentence.rows:
+                sentences.append(_Sentence())
+        elif line[0] == "#" and (numbered or "\t" not in line):
+            sentence.opens_document |= NEW_DOCUMENT.match(line) is not None
+            if text := _TEXT.match(line):
+                sentence.text = text[1].rstrip(" \t")
+        elif len(cells := _cells(line, len(names))) != len(names):
+            reading.fault(
+                number,
+                f"{quote(line)} does not have {len(names)} columns with tabs between; "
+                "write _ for an empty one, or pass --format conll if this is not CoNLL-U",
+            )
+        elif numbered and not WORD_ID.fullmatch(cells[0]):
+            reading.fault(number, f"{quote(cells[0])} is not an ID; write one like 3, 3-4 or 3.1")
+        elif numbered and cells[0] == "1" and sentence.rows and sentence.rows[0][0] == "1":
+            reading.fault(number, "the ID '1' comes twice; put a blank line between sentences")
+        elif not numbered or cells[0].isdecimal():
+            sentence.rows.append(cells)
+            sentence.lines.append(number)
+    return [sentence for sentence in sentences if sentence.rows]
+
+
+def _cells(line: str, width: int) -> list[str]:
+    cells = line.split("\t")
+    if len(cells) == 1:
+        return line.split()
+    return cells if "".join(cells[width:]).strip() else cells[:width]
+
+
+def _tags(
+    reading: Reading, names: list[str], columns: dict[int, Column], given: int | None
+) -> tuple[list[str], Scheme]:
+    """Entities from a column of their own or from MISC, or else parts of speech."""
+    place = given
+    if place is None:
+        own = {n: column for n, column in columns.items() if names[n] not in ("ID", "LEMMA")}
+        own.pop(names.index(PLAIN_COLUMN) if PLAIN_COLUMN in names else -1, None)
+        named = {n: column for n, column in own.items() if _ENTITY_COLUMN.fullmatch(names[n])}
+        unnamed = {n: column for n, column in own.items() if names[n] not in ("UPOS", "XPOS")}
+        place = choose_span_column(reading, named or unnamed)
+        if place is None:
+            place = next((n for n, column in named.items() if not column.is_blank), None)
+    if place is None or names[place] == "MISC":
+        misc = columns.get(names.index("MISC")) if "MISC" in names else None
+        found = [_ENTITY.search(cell) for cell in misc.cells] if misc else []
+        if any(found):
+            return [match[1] if match and match[1] != "_" else OUTSIDE for match in found], "spans"
+    if place is None:
+        plain = [n for n in columns if names[n] in (PLAIN_COLUMN, "UPOS", "XPOS")]
+        place = next((n for n in plain if set(columns[n].counts) != {"_"}), None)
+        if place is None:
+            return [], "spans"
+        scheme: Scheme = "plain"
+    else:
+        scheme = "spans" if _ENTITY_COLUMN.fullmatch(names[place]) else columns[place].scheme
+    return _filled(columns[place], scheme), scheme
+
+
+def _filled(column: Column, scheme: Scheme) -> list[str]:
+    """`_` is unknown, unless it is the only way in which a column of entities says `O`."""
+    says_outside = scheme == "plain" or column.is_blank or {OUTSIDE, "*"} & column.counts.keys()
+    meanings = {"_": UNKNOWN if says_outside else OUTSIDE}
+    if scheme == "spans":
+        meanings["*"] = OUTSIDE
+    return [meanings.get(cell, cell) for cell in column.cells]
+
+
+def render(tagged: TaggedCorpus) -> Iterator[str]:
+    openers = document_openers(tagged.corpus)
+    lines = []
+    for index, (words, tags) in enumerate(tagged):
+        source = tagged.corpus.source(index)
+        starts = [start for start, _ in source.offsets[1:]]
+        # The last word touches the next sentence only if its document goes on.
+        touches = tagged.corpus.sources[index] and index + 1 < len(tagged) and openers
+        starts.append(len(source.text) if touches and index + 1 not in openers else -1)
+        if index in openers:
+            lines.append(DOCUMENT_COMMENT)
+        text = re.sub(r"\s*[\r\n]\s*", " ", source.text.strip())
+        lines.append(f"# sent_id = {index + 1}\n# text = {text}\n")
+        for place, (word, tag) in enumerate(zip(words, tags, strict=True)):
+            misc = [f"NE={tag}"] if tagged.scheme == "spans" else []
+            if source.offsets[place][1] == starts[place]:
+                misc.append(_NO_SPACE)
+            upos = tag if tagged.scheme == "plain" and tag != UNKNOWN else "_"
+            cells = [str(place + 1), word, "_", upos, *"_____", "|".join(misc) or "_"]
+            lines.append("\t".join(cells) + "\n")
+        lines.append("\n")
+    yield "".join(lines)

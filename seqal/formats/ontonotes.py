@@ -1,0 +1,177 @@
+"""OntoNotes in the columns of CoNLL-2012, where brackets mark the entities."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
+from pathlib import Path
+
+from seqal.corpus import Corpus
+from seqal.errors import MAX_FAULTS, InputError, listed, quote
+from seqal.formats.draft import Draft
+from seqal.formats.reading import Reading
+from seqal.formats.separators import split_at_spaces
+from seqal.formats.source import read_text
+from seqal.tagged import TaggedCorpus
+from seqal.tagset import OUTSIDE, spans_of
+
+_WORD, _ENTITY = 3, 10
+_BEGIN = re.compile(r"#\s*begin document\s*\(?(.*?)\)?(?:;\s*part\s*(\S+))?[\s;]*")
+_BRACKETS = re.compile(r"(?:\(([^()*]+)\*?|\*|-)(\))?")
+# Without this comment, a part that has no entities would look as if nobody had annotated it.
+_NO_ENTITIES = "# entities = none"
+
+
+@dataclass
+class _Part:
+    name: str
+    sentences: list[list[tuple[int, list[str]]]] = field(default_factory=lambda: [[]])
+    annotated: bool = False
+
+
+def is_row(line: str) -> bool:
+    cells = split_at_spaces(line)
+    if len(cells) <= _ENTITY or not (cells[1] + cells[2]).isdecimal():
+        return False
+    return _BRACKETS.fullmatch(cells[_ENTITY]) is not None
+
+
+def read(reading: Reading) -> TaggedCorpus:
+    tagged, bare_parts = _read_file(reading)
+    _note_bare_parts(reading, bare_parts)
+    return tagged
+
+
+def read_folder(folder: Reading, encoding: str) -> TaggedCorpus:
+    """Every gold file under a folder, in the order of their paths."""
+    files = sorted(filter(Path.is_file, folder.path.rglob("*gold_conll")))
+    if not files:
+        raise InputError(
+            f"{folder.path}: this folder has no OntoNotes files named *gold_conll; name a file"
+        )
+    corpora: list[TaggedCorpus] = []
+    bare_parts: list[str] = []
+    faults: list[str] = []
+    for file in files:
+        try:
+            reading = replace(folder, path=file, text=read_text(file, encoding), faults=[])
+            tagged, bare = _read_file(reading)
+        except InputError as error:
+            faults += error.faults
+            if len(faults) >= MAX_FAULTS:
+                break
+        else:
+            corpora.append(tagged)
+            bare_parts += bare
+    if faults:
+        raise InputError(*faults[:MAX_FAULTS])
+    _note_bare_parts(folder, bare_parts)
+    tags = tuple(chain.from_iterable(tagged.tags for tagged in corpora))
+    whole = TaggedCorpus(Corpus.join([part.corpus for part in corpora]), tags, corpora[0].scheme)
+    try:
+        _ = whole.tagset
+    except InputError as error:
+        raise InputError(f"{folder.path}: {error}") from None
+    return whole
+
+
+def _note_bare_parts(reading: Reading, names: list[str]) -> None:
+    if names:
+        count = "1 part has" if len(names) == 1 else f"{len(names):,} parts have"
+        reading.note(f"{count} no entity annotation, read as ? and not as O: {listed(names)}")
+
+
+def _read_file(reading: Reading) -> tuple[TaggedCorpus, list[str]]:
+    """The file's corpus, and the names of its parts that have no entity annotation."""
+    first = next((line for line in reading.lines if line.strip() and line[0] != "#"), "")
+    word, tag = reading.given_columns(max(_ENTITY + 1, len(split_at_spaces(first))), 1)
+    word, tag = _WORD if word is None else word, _ENTITY if tag is None else tag
+    parts = _parts(reading, max(word, tag) + 1)
+    cells = (row[tag] for part in parts for sentence in part.sentences for _, row in sentence)
+    bracketed = tag == _ENTITY or all(map(_BRACKETS.fullmatch, cells))
+    draft = Draft()
+    bare_parts = []
+    for part in parts:
+        draft.start_document()
+        sentences = [sentence for sentence in part.sentences if sentence]
+        marks = {row[tag] for sentence in sentences for _, row in sentence}
+        bare = bracketed and marks <= {"*", "-"} and not part.annotated
+        if bare and sentences:
+            bare_parts.append(part.name)
+        for sentence in sentences:
+            lines, tags = [line for line, _ in sentence], [row[tag] for _, row in sentence]
+            if bracketed:
+                tags = _from_brackets(reading, tags, lines)
+            draft.add_sentence([row[word] for _, row in sentence], None if bare else tags, lines)
+    return draft.finish(reading, "spans" if bracketed else None), bare_parts
+
+
+def _parts(reading: Reading, width: int) -> list[_Part]:
+    parts: list[_Part] = []
+    is_marked = False
+    for number, line in enumerate(reading.lines, 1):
+        if begin := _BEGIN.fullmatch(line):
+            parts.append(_Part(begin[1] + (f" part {begin[2]}" if begin[2] else "")))
+            is_marked = True
+        elif not line.strip() or line.startswith("#"):
+            if parts:
+                parts[-1].annotated |= line.strip() == _NO_ENTITIES
+                parts[-1].sentences.append([])
+        elif len(row := split_at_spaces(line)) < width:
+            reading.fault(
+                number,
+                f"{quote(line)} has {len(row)} of the {width} columns needed; "
+                "fill in the rest, or pass --format conll if this is not CoNLL-2012",
+            )
+        else:
+            name = " part ".join(row[:2])
+            if not is_marked and not (parts and parts[-1].name == name):
+                parts.append(_Part(name))
+            parts[-1].sentences[-1].append((number, row))
+    return parts
+
+
+def _from_brackets(reading: Reading, cells: list[str], lines: list[int]) -> list[str]:
+    tags = []
+    label, opened_at = None, 0
+    for cell, line in zip(cells, lines, strict=True):
+        match = _BRACKETS.fullmatch(cell)
+        opens, closes = match.groups() if match else (None, None)
+        if not match:
+            reading.fault(line, f"{quote(cell)} is not an entity mark; write (X*, *, *) or (X)")
+        elif opens and label:
+            reading.fault(line, f"{quote(cell)} is inside {quote(label)}; close that with *) first")
+        elif closes and not (opens or label):
+            reading.fault(line, f"{quote(cell)} closes no entity; open one with (X*, or write *")
+        if opens:
+            label, opened_at = opens, line
+        tags.append(f"{'B' if opens else 'I'}-{label}" if label else OUTSIDE)
+        if closes:
+            label = None
+    if label:
+        reading.fault(opened_at, f"{quote(f'({label}*')} is never closed; end it with *)")
+    return tags
+
+
+def render(tagged: TaggedCorpus) -> Iterator[str]:
+    sentences = list(tagged)
+    lines = []
+    for number, (first, end) in enumerate(pairwise(tagged.corpus.document_bounds.tolist())):
+        name = f"doc{number:04}"
+        lines.append(f"#begin document ({name}); part 000")
+        if all(set(tags) == {OUTSIDE} for _, tags in sentences[first:end]):
+            lines.append(_NO_ENTITIES)
+        for words, tags in sentences[first:end]:
+            for place, (word, mark) in enumerate(zip(words, _to_brackets(tags), strict=True)):
+                lines.append(f"{name}\t0\t{place}\t{word}\t-\t*\t-\t-\t-\t-\t{mark}\t-")
+            lines.append("")
+        lines.append("#end document")
+    yield "\n".join(lines) + "\n"
+
+
+def _to_brackets(tags: list[str]) -> list[str]:
+    marks = ["*"] * len(tags)
+    for start, end, label in spans_of(tags):
+        marks[end - 1] = "*)"
+        marks[start] = f"({label})" if end - start == 1 else f"({label}*"
+    return marks
