@@ -11,7 +11,8 @@ from seqal.tagset import OUTSIDE, UNKNOWN, Scheme, is_span_tag, spans_of, to_iob
 FILLERS = frozenset({"", "_", "-", "--", "*", "0"})
 BARE_PREFIXES = frozenset("BIMELSU")
 
-_MISTYPED_TAG = re.compile(r"[BIESLU][_–— :].+|[BI]-|\w+[-_][BI]")
+_MISTYPED_TAG = re.compile(r"[BIESLU][_–—:].+|[BI]-|\w+[-_][BI]")
+_SHORT_CODE = re.compile(r"[A-Z][a-z]{1,3}")
 _CHUNK_LABEL = re.compile(r"NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|[NVP]C")
 # Universal Dependencies and the Penn Treebank.
 _PART_OF_SPEECH = re.compile(
@@ -97,7 +98,10 @@ class Column:
 
     @property
     def is_upper_case(self) -> bool:
-        return self.share(str.isupper, among=_has_letter) >= 0.8
+        """Whether cells are in capitals, as most tags are, apart from short ones like `Fpa`."""
+        capitals = self.share(str.isupper, among=_has_letter)
+        short = self.share(_SHORT_CODE.fullmatch, among=_has_letter)
+        return capitals >= 0.25 and capitals + short >= 0.9
 
     @property
     def holds_numbers(self) -> bool:
@@ -116,7 +120,8 @@ class Column:
     def repeats_in_runs(self) -> bool:
         """Whether cells stay the same from word to word, as a document's name does."""
         head = self.cells[:200]
-        return len(head) > 1 and 2 * sum(a == b for a, b in pairwise(head)) >= len(head)
+        repeats = sum(a == b for a, b in pairwise(head))
+        return repeats > 0.6 * (len(head) - 1) and not self.holds_parts_of_speech
 
 
 def _has_letter(cell: str) -> bool:

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from seqal.errors import quote
 from seqal.formats import conllu
+from seqal.formats.cells import Column, is_tag
 from seqal.formats.draft import Draft, Spelling
 from seqal.formats.layout import choose_columns
 from seqal.formats.reading import Reading
@@ -24,12 +25,8 @@ def read(reading: Reading, spelling: Spelling | None = None) -> TaggedCorpus:
     table = read_table(reading)
     word, tag = choose_columns(reading, table)
     words = table.columns[word]
-    if reading.word_column is None and words.share(lambda cell: cell.count(" ") > 3) > 0.5:
-        reading.refuse(
-            table.lines[0],
-            f"{quote(words.cells[0])} looks like a sentence; put one word on each line, "
-            "or pass --format text for prose",
-        )
+    if reading.word_column is None:
+        _check_words(reading, words, table.lines[0], has_tags=tag is not None)
     draft = Draft(
         list(words.cells),
         [UNKNOWN] * len(table.lines) if tag is None else list(table.columns[tag].cells),
@@ -38,6 +35,16 @@ def read(reading: Reading, spelling: Spelling | None = None) -> TaggedCorpus:
         table.document_starts,
     )
     return draft.finish(reading, spelling)
+
+
+def _check_words(reading: Reading, words: Column, line: int, has_tags: bool) -> None:
+    first = quote(words.cells[0])
+    if words.share(lambda cell: cell.count(" ") > 3) > 0.5:
+        remedy = "put one word on each line, or pass --format text for prose"
+        reading.refuse(line, f"{first} looks like a sentence; {remedy}")
+    if not has_tags and words.variety > 1 and words.share(is_tag) > 0.8:
+        remedy = "add a column of words, or name it with --word-column"
+        reading.refuse(line, f"{first} starts a column of tags, and there are no words; {remedy}")
 
 
 def _numbered_starts(table: Table, word: int, tag: int | None) -> set[int]:

@@ -27,8 +27,10 @@ WORD_ID = re.compile(r"\d+([-.]\d+)?")
 
 _DECLARED = re.compile(r"\s*# *global\.columns *=([^\r\n]*)")
 _TEXT = re.compile(r"#\s*text\s*= ?(.*)")
-_ENTITY = re.compile(r"(?:^|\|)(?:NER?|name)=([^|]*)", re.IGNORECASE)
+_ENTITY = re.compile(r"(?:^|\|)(?:NER?|ner?|name)=([^|]*)")
 _ENTITY_COLUMN = re.compile(r"(.*:)?(NER?|NAMEDENTITY)")
+_PLAIN_COLUMNS = (PLAIN_COLUMN, "UPOS", "XPOS")
+_NEVER_ENTITIES = ("ID", "LEMMA", *_PLAIN_COLUMNS)
 _NO_SPACE = "SpaceAfter=No"
 
 
@@ -120,29 +122,32 @@ def _tags(
     reading: Reading, names: list[str], columns: dict[int, Column], given: int | None
 ) -> tuple[list[str], Scheme]:
     """Entities from a column of their own or from MISC, or else parts of speech."""
-    place = given
-    if place is None:
-        own = {n: column for n, column in columns.items() if names[n] not in ("ID", "LEMMA")}
-        own.pop(names.index(PLAIN_COLUMN) if PLAIN_COLUMN in names else -1, None)
-        named = {n: column for n, column in own.items() if _ENTITY_COLUMN.fullmatch(names[n])}
-        unnamed = {n: column for n, column in own.items() if names[n] not in ("UPOS", "XPOS")}
-        place = choose_span_column(reading, named or unnamed)
-        if place is None:
-            place = next((n for n, column in named.items() if not column.is_blank), None)
-    if place is None or names[place] == "MISC":
-        misc = columns.get(names.index("MISC")) if "MISC" in names else None
-        found = [_ENTITY.search(cell) for cell in misc.cells] if misc else []
+
+    def called(*wanted: str) -> list[int]:
+        return [n for n in columns if names[n] in wanted and given in (None, n)]
+
+    place = _entity_column(reading, names, columns) if given is None else given
+    for misc in called("MISC") if place in (None, given) else []:
+        found = [_ENTITY.search(cell) for cell in columns[misc].cells]
         if any(found):
             return [match[1] if match and match[1] != "_" else OUTSIDE for match in found], "spans"
+    plain = [n for n in called(*_PLAIN_COLUMNS) if set(columns[n].counts) != {"_"}]
     if place is None:
-        plain = [n for n in columns if names[n] in (PLAIN_COLUMN, "UPOS", "XPOS")]
-        place = next((n for n in plain if set(columns[n].counts) != {"_"}), None)
-        if place is None:
-            return [], "spans"
-        scheme: Scheme = "plain"
-    else:
-        scheme = "spans" if _ENTITY_COLUMN.fullmatch(names[place]) else columns[place].scheme
-    return _filled(columns[place], scheme), scheme
+        return (_filled(columns[plain[0]], "plain"), "plain") if plain else ([], "spans")
+    column = columns[place]
+    is_spans = _ENTITY_COLUMN.fullmatch(names[place]) or column.holds_spans
+    scheme: Scheme = "spans" if is_spans else "plain" if plain else column.scheme
+    return _filled(column, scheme), scheme
+
+
+def _entity_column(reading: Reading, names: list[str], columns: dict[int, Column]) -> int | None:
+    named = {n: column for n, column in columns.items() if _ENTITY_COLUMN.fullmatch(names[n])}
+    others = {n: column for n, column in columns.items() if names[n] not in _NEVER_ENTITIES}
+    place = choose_span_column(reading, named or others)
+    if place is None:
+        # A column named for entities is read even if its tags are wrong, so that they get reported.
+        return next((n for n, column in named.items() if not column.is_blank), None)
+    return place
 
 
 def _filled(column: Column, scheme: Scheme) -> list[str]:

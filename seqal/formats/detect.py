@@ -7,14 +7,16 @@ from seqal.formats import conllu, ontonotes
 from seqal.formats.cells import Column
 from seqal.formats.reading import Reading
 from seqal.formats.registry import FORMATS
-from seqal.formats.separators import DOCUMENT_MARK, Shape, find_shape, sample_of
+from seqal.formats.separators import DOCUMENT_MARK, Shape, find_shape, first_lines, sample_of
 from seqal.formats.table import header_names
 from seqal.formats.tokenizing import is_unspaced
+from seqal.tagset import OUTSIDE, is_span_tag
 
 # Files with these formats' extensions are never anything else; `.conll` and `.txt` may be.
 DECIDED_BY_EXTENSION = ("conllu", "jsonl", "text")
 
 _JSON_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_BLANK_LINES = re.compile(r"\n\s*\n")
 _DOCUMENT_MARK = re.compile(rf"\s*{DOCUMENT_MARK}")
 
 
@@ -39,7 +41,7 @@ def detect(reading: Reading) -> str:
     names_columns = reading.word_column is not None or reading.tag_column is not None
     if by_name or names_columns or _DOCUMENT_MARK.match(reading.text):
         return "conll"
-    return "conll" if _is_table(find_shape(reading.lines, reading.text)) else "text"
+    return "conll" if _is_table(reading) else "text"
 
 
 def _most(tests: list[bool]) -> bool:
@@ -51,17 +53,18 @@ def _is_conllu_row(line: str) -> bool:
     if len(cells) < len(conllu.STANDARD_COLUMNS) or not conllu.WORD_ID.fullmatch(cells[0]):
         return False
     head = cells[conllu.STANDARD_COLUMNS.index("HEAD")]
-    return not cells[1].isdecimal() * cells[2].isdecimal() and (head == "_" or head.isdecimal())
+    return (head == "_" or head.isdecimal()) and not ontonotes.is_row(line)
 
 
-def _is_table(shape: Shape) -> bool:
+def _is_table(reading: Reading) -> bool:
+    shape = find_shape(reading.lines, reading.text)
     rows, regular = shape.rows, shape.regular_rows
-    if any(header_names(row) and len(row) == shape.width for row in rows[:1]) and len(rows) > 1:
+    if len(rows) > 1 and len(rows[0]) == shape.width and header_names(reading, rows[0]):
         return len(regular) >= 0.8 * len(rows)
     if _has_span_tags(shape):
         return True
     if sum(len(line.split()) == 1 for line in shape.sample) >= 0.75 * len(shape.sample):
-        return not is_unspaced(shape.sample)
+        return _is_word_list(reading, shape)
     if len(regular) < (0.5 if shape.separator == "\t" else 0.75) * len(rows) or shape.filled < 2:
         return False
     columns = [Column([row[place] for row in regular]) for place in range(shape.filled)]
@@ -70,22 +73,33 @@ def _is_table(shape: Shape) -> bool:
     return shape.separator == "\t" or _has_plain_tags(columns)
 
 
-def _has_span_tags(shape: Shape) -> bool:
-    split_rows = sum(len(row) > 1 for row in shape.rows)
-    if not shape.tag_evidence or 2 * shape.tag_evidence < split_rows:
+def _is_word_list(reading: Reading, shape: Shape) -> bool:
+    """Whether lines with no spaces are the words of sentences, and not sentences themselves."""
+    # In text, lines that start with # are headings or hashtags, and may well be most lines.
+    if is_unspaced(shape.sample) or 2 * len(shape.sample) <= len(first_lines(reading.lines)):
         return False
-    if shape.separator != " " or shape.filled == 2:
-        return True
-    # `O` opens many Portuguese sentences, and one line may just mention vitamin B-12.
-    return shape.tag_evidence > 1 and any(
-        cell[1:2] == "-" or cell == "O"
-        for row in shape.tagged_rows
-        for cell in row[1:] + row[:1] * (row[0] != "O")
-    )
+    blocks = _BLANK_LINES.split(reading.text.strip())
+    return not reading.lang or 1 < len(blocks) <= len(reading.text.split()) / 2
+
+
+def _has_span_tags(shape: Shape) -> bool:
+    rows = [row for row in shape.rows if len(row) > 1]
+    if shape.tag_evidence and (shape.separator != " " or shape.filled == 2):
+        return 2 * shape.tag_evidence >= len(rows)
+    # Longer lines need more: `O` opens Portuguese sentences, and one may mention vitamin B-12.
+    counts = [sum(map(_is_clear_tag, row[1:])) + is_span_tag(row[0]) for row in rows]
+    in_one_column = 2 * shape.tag_evidence >= len(rows) and any(counts)
+    at_line_ends = 2 * sum(_is_clear_tag(row[-1]) for row in rows) >= len(rows)
+    return (in_one_column or at_line_ends) and max(shape.tag_evidence, sum(counts)) > 1
+
+
+def _is_clear_tag(cell: str) -> bool:
+    return cell == OUTSIDE or (is_span_tag(cell) and cell[0].isupper())
 
 
 def _has_plain_tags(columns: list[Column]) -> bool:
-    first, last = columns[0], columns[-1]
+    first = columns[0]
+    last = next((column for column in reversed(columns) if not column.is_blank), first)
     rows = len(first.cells)
     if rows < 2 or len(columns) > 6:
         return False
@@ -96,4 +110,4 @@ def _has_plain_tags(columns: list[Column]) -> bool:
     repeats = 1 < last.variety <= rows / 2 and last.variety < first.variety
     if len(columns) == 2:
         return repeats or (last.is_upper_case != first.is_upper_case and rows > 2)
-    return last.variety > 1 and last.is_upper_case and (repeats or first.counts_up)
+    return last.variety > 1 and last.is_upper_case and (rows > 4 or first.counts_up)

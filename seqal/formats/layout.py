@@ -37,8 +37,9 @@ def choose_span_column(reading: Reading, columns: Columns) -> int | None:
         return candidates[0] if candidates else None
     best = max(candidates, key=lambda place: columns[place].span_count)
     reading.note(
-        f"columns {_numbers(candidates)} hold span tags; read column {best + 1}, which has most "
-        f"spans ({columns[best].span_count:,}); pass --tag-column for another"
+        f"columns {listed([str(place + 1) for place in candidates])} hold span tags; "
+        f"read column {best + 1}, which has most spans ({columns[best].span_count:,}); "
+        "pass --tag-column for another"
     )
     return best
 
@@ -60,7 +61,8 @@ def _word_column(reading: Reading, table: Table, columns: Columns) -> int:
         # In a very short file the words themselves may look like numbers or tags.
         pool = free or columns
         return min(pool, key=lambda place: (pool[place].counts_up, pool[place].holds_spans))
-    first, richest = wordy[0], max(wordy, key=lambda place: free[place].variety)
+    first = wordy[0]
+    richest = max(wordy, key=lambda place: (free[place].variety, not free[place].is_upper_case))
     if free[richest].variety >= 4 * free[first].variety:
         return richest
     in_capitals = free[first].is_upper_case and not free[richest].is_upper_case
@@ -78,7 +80,7 @@ def _plain_column(reading: Reading, table: Table, columns: Columns, word: int) -
         )
     }
     named = [place for place in table.named(TAG_NAME) if place in filled]
-    if not filled or (table.names and not named and len(filled) > 1):
+    if not filled:
         return None
     rows = len(table.lines)
     likely = named or [
@@ -91,6 +93,9 @@ def _plain_column(reading: Reading, table: Table, columns: Columns, word: int) -
             or (len(filled) == 1 and rows < _FEW_ROWS)
         )
     ]
+    if not likely and reading.word_column is not None:
+        reading.note("no column looks like tags, so all are unknown; pass --tag-column if one is")
+        return None
     if len(likely) != 1:
         reading.refuse(table.lines[0], _either(columns, likely or list(filled), "tag"))
     if len(filled) > 1 and not named:
@@ -108,7 +113,3 @@ def _either(columns: Columns, places: list[int], what: str) -> str:
 
 def _without(columns: Columns, place: int | None) -> Columns:
     return {other: column for other, column in columns.items() if other != place}
-
-
-def _numbers(places: list[int]) -> str:
-    return listed([str(place + 1) for place in places])

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
@@ -89,10 +90,15 @@ def find_shape(lines: Sequence[str], text: str) -> Shape:
     return next((shape for shape in splitting if 2 * shape.tag_evidence >= most), spaces)
 
 
+def first_lines(lines: Iterable[str]) -> list[str]:
+    """Enough lines to judge a file by, without blank ones and document marks."""
+    filled = (line for line in lines if line.strip() and not line.startswith(DOCUMENT_MARK))
+    return list(islice(filled, _SAMPLE_LINES))
+
+
 def sample_of(lines: Iterable[str]) -> list[str]:
-    """The first lines that are surely not comments or marks, or failing those, any."""
-    filled = (line for line in lines if line.strip() and DOCUMENT_MARK not in line)
-    head = list(islice(filled, _SAMPLE_LINES))
+    """The first lines that are surely not comments or, failing those, any."""
+    head = first_lines(lines)
     return [line for line in head if not line.startswith(COMMENT_MARKS)] or head
 
 
@@ -113,7 +119,7 @@ def _tab_shape(sample: list[str], text: str) -> Shape:
     with_quotes = [cell for cell in cells if '"' in cell]
     # Quotes are words in most corpora; only a spreadsheet's escapes show that they are not.
     if all(map(_QUOTED.fullmatch, with_quotes)) and (
-        re.search(r'(?m)(^|\t)"(""|,)"\t', text) or 2 * len(with_quotes) > len(cells)
+        re.search(r'(?m)(^|\t)"(""|,)"(\t|\r?$)', text) or 2 * len(with_quotes) > len(cells)
     ):
         return Shape("\t", partial(_split_sheet, "\t"), sample)
     exact = Shape("\t", _split_tabs, sample)
@@ -133,12 +139,9 @@ def _split_runs_of_tabs(line: str) -> list[str]:
 def _split_sheet(separator: str, line: str) -> list[str]:
     cells = line.split(separator)
     if '"' in line and len(line) < csv.field_size_limit():
-        try:
-            cells = next(
-                csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True)
-            )
-        except csv.Error:
-            pass  # A lone quote is a word that was typed as it is.
+        # A lone quote is a word that was typed as it is.
+        with suppress(csv.Error):
+            (cells,) = csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True)
     elif len(cells) == 3 and cells[:2] == ["", ""] and resembles_tag(cells[2].strip()):
         cells = [separator, cells[2]]
     return [cell.strip(" ") for cell in cells]

@@ -23,7 +23,8 @@ TAG_NAME = re.compile(
 SENTENCE_NAME = re.compile(r"sent(ence)?(id|idx|no|num|number)?")
 NEW_DOCUMENT = re.compile(r"#\s*(newdoc|begin document)\b")
 
-_METADATA = re.compile(r"#+ *\w[\w.:-]*( \w+)? ?=|# (newdoc|newpar)\b")
+_METADATA = re.compile(r"#+ *\w[\w.:-]*( \w+)? ?=|# (newdoc|newpar)\b|#(begin|end) document")
+_OTHER_NAME = re.compile(r"id|idx|index|lemma")
 _HASHTAG = re.compile(r"[#%]\w+")
 _MAX_TITLE_LINES = 5
 _SPECIAL_STARTS = (*COMMENT_MARKS, DOCUMENT_MARK, " ", "\t", ",", ";", "|", '"')
@@ -51,9 +52,11 @@ def read_table(reading: Reading) -> Table:
         shape = find_shape(reading.lines[skipped:], reading.text)
     table = Table(names=names)
     width = max(shape.width, len(names))
-    header = reading.lines[skipped - 1] if names else None
+    # Files that were joined end to end repeat their header.
+    header = reading.lines[skipped - 1] if len(names) > 1 else None
     comments = _Comments(shape)
-    split, lines, rows = shape.split, table.lines, []
+    split, lines = shape.split, table.lines
+    rows: list[tuple[str, ...]] = []
     for number, line in enumerate(reading.lines[skipped:], skipped + 1):
         cells = split(line)
         if len(cells) != width or line.startswith(_SPECIAL_STARTS) or not line.strip():
@@ -122,7 +125,8 @@ class _Comments:
         fits = shape.filled <= len(cells) <= shape.width
         tagged = any(map(resembles_tag, cells[1:]))
         if _METADATA.match(line):
-            return not (fits and tagged and (shape.separator != " " or "=" in cells[0]))
+            is_one_word = "=" in cells[0] and " " not in cells[0] and "=" not in cells[-1]
+            return not (fits and (is_one_word or (tagged and shape.separator != " ")))
         if not self._words_come_first:
             return not (fits and tagged)
         if fits and (tagged or cells[-1] in self._last_cells):
@@ -153,7 +157,7 @@ def _skip_heading(reading: Reading, shape: Shape) -> tuple[int, list[str]]:
         pieces = split_at_spaces(" ".join(cells))
         if any(map(resembles_tag, pieces)) or DOCUMENT_MARK in pieces:
             break
-        if names := header_names(cells):
+        if names := header_names(reading, cells):
             _note_title(reading, number - 1 if title_end or not may_be_title else 0)
             return number, names
         if shape.filled <= len(cells) <= shape.width and shape.filled > 1:
@@ -172,10 +176,14 @@ def _note_title(reading: Reading, last_line: int) -> None:
         reading.note(f"skipped {quote(title)}, down to line {last_line}, as a title")
 
 
-def header_names(cells: list[str]) -> list[str]:
+def header_names(reading: Reading, cells: list[str]) -> list[str]:
     """A header row's cells, in lower case and with only their letters and digits."""
     names = [re.sub(r"[\W_]", "", cell).casefold() for cell in cells]
-    is_header = any(map(WORD_NAME.fullmatch, names)) and any(
-        TAG_NAME.fullmatch(name) or SENTENCE_NAME.fullmatch(name) for name in names
-    )
-    return names if is_header else []
+    if len(names) == 1:
+        # A lone `word` is a word, except at the top of a spreadsheet.
+        is_sheet = reading.path.suffix.lower() in (".csv", ".tsv")
+        has_company = is_sheet and reading.lines[0].strip('" ') == cells[0]
+    else:
+        kinds = (TAG_NAME, SENTENCE_NAME, _OTHER_NAME)
+        has_company = any(kind.fullmatch(name) for kind in kinds for name in names)
+    return names if has_company and any(map(WORD_NAME.fullmatch, names)) else []

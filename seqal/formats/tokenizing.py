@@ -20,9 +20,10 @@ _ABBREVIATION = re.compile(
     r"|Col|Capt|Inc|Corp|Co|Ltd|Fig|vs|cf|al|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\."
 )
 _LONGEST_USUAL_SENTENCE = 120
-_HAN_AND_KANA = "\u3040-\u30ff\u3400-\u9fff"
+_HAN_AND_HIRAGANA = "[\u3040-\u309f\u3400-\u9fff]"
+_SOUTHEAST_ASIAN = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"
 _UNSPACED = re.compile(
-    f"[{_HAN_AND_KANA}]{{7}}|[{_HAN_AND_KANA}][。，、！？]|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{{20}}"
+    f"{_HAN_AND_HIRAGANA}{{5}}|{_HAN_AND_HIRAGANA}[。，、！？]|{_SOUTHEAST_ASIAN}{{20}}"
 )
 # The Japanese tokenizer takes about 49,000 bytes at most.
 _PIECE = re.compile(r".{1,8000}(?:$|[。！？])|.{1,8000}", re.DOTALL)
@@ -62,7 +63,7 @@ def split_at_white_space(text: str) -> Iterator[Sentence]:
 
 def _opens_sentence(word: str, is_paragraph: bool) -> bool:
     first = word.lstrip("\"'“‘«([¿¡")[:1]
-    return first.isalpha() and (is_paragraph or not first.islower())
+    return first.isalnum() and (is_paragraph or not first.islower())
 
 
 @cache

@@ -10,7 +10,7 @@ from seqal.formats.detect import DECIDED_BY_EXTENSION, detect, format_of_name
 from seqal.formats.reading import Reading
 from seqal.formats.registry import FORMATS, known_format
 from seqal.formats.source import decode
-from seqal.formats.writing import complete_sentences, first_difference, normalized
+from seqal.formats.writing import complete_sentences, is_same, normalized
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN
 
@@ -82,7 +82,7 @@ def _texts(tagged: TaggedCorpus, name: str) -> Iterator[str]:
 def _faithful_text(tagged: TaggedCorpus, path: Path, name: str) -> str | None:
     for text in _texts(tagged, name):
         back = _read_back(text, path, name)
-        if back is not None and first_difference(tagged, back) is None:
+        if back is not None and is_same(tagged, back):
             return text
     return None
 

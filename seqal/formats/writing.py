@@ -27,12 +27,12 @@ def complete_sentences(tagged: TaggedCorpus) -> TaggedCorpus:
     return tagged.select(np.flatnonzero([UNKNOWN not in tags for tags in tagged.sentence_tags()]))
 
 
-def first_difference(written: TaggedCorpus, read: TaggedCorpus) -> int | None:
-    """The first sentence that did not come back with its words, tags and document."""
-    ours = zip(written, written.corpus.document_of_sentence.tolist(), strict=True)
-    theirs = zip(read, read.corpus.document_of_sentence.tolist(), strict=True)
-    for index, sentence in enumerate(ours):
-        if sentence != next(theirs, None):
-            return index
-    same_scheme = written.scheme == read.scheme or set(written.tags) == {UNKNOWN}
-    return None if same_scheme and len(written) == len(read) else len(written) - 1
+def is_same(written: TaggedCorpus, read: TaggedCorpus) -> bool:
+    """Whether words, tags, sentences and documents all came back."""
+    ours, theirs = written.corpus, read.corpus
+    return (
+        (ours.words, written.tags) == (theirs.words, read.tags)
+        and np.array_equal(ours.sentence_bounds, theirs.sentence_bounds)
+        and np.array_equal(ours.document_bounds, theirs.document_bounds)
+        and (written.scheme == read.scheme or set(written.tags) == {UNKNOWN})
+    )
