@@ -1,0 +1,51 @@
+"""Active learning for sequence labeling.
+
+Names are imported when first used, so that `import seqal` and `seqal --help` are quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from seqal.batching import read_batch as read_batch
+    from seqal.batching import write_batch as write_batch
+    from seqal.corpus import Corpus as Corpus
+    from seqal.errors import SeqalError as SeqalError
+    from seqal.formats import read as read
+    from seqal.formats import write as write
+    from seqal.models.api import load as load
+    from seqal.models.api import train as train
+    from seqal.progress import show_progress as show_progress
+    from seqal.project import Project as Project
+    from seqal.questions import Question as Question
+    from seqal.questions import Reply as Reply
+    from seqal.simulation.experiment import simulate as simulate
+    from seqal.tagged import TaggedCorpus as TaggedCorpus
+
+_HOMES = {
+    "Corpus": "corpus",
+    "Project": "project",
+    "Question": "questions",
+    "Reply": "questions",
+    "SeqalError": "errors",
+    "TaggedCorpus": "tagged",
+    "load": "models.api",
+    "read": "formats",
+    "read_batch": "batching",
+    "show_progress": "progress",
+    "simulate": "simulation.experiment",
+    "train": "models.api",
+    "write": "formats",
+    "write_batch": "batching",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'seqal' has no attribute {name!r}")
+    return getattr(import_module(f"seqal.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

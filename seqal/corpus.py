@@ -165,7 +165,7 @@ def _check_sentences(sentences: Sequence[Sequence[str]]) -> None:
     for index, words in enumerate(sentences):
         if isinstance(words, str):
             raise InputError(
-                f"sentence {index}: {quote(words)} is a string; give each sentence as a list of words"
+                f"sentence {index}: {quote(words)} is a string; give a list of words for each"
             )
         for problem in filter(None, (length_fault(len(words)), *map(word_fault, words))):
             faults.add(f"sentence {index}", problem)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import NamedTuple
 
 MAX_FAULTS = 20
 
@@ -31,6 +32,11 @@ class InputError(SeqalError):
 
     def __str__(self) -> str:
         return "\n".join(self.faults)
+
+
+class Fault(NamedTuple):
+    place: str
+    problem: str
 
 
 class Faults:

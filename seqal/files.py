@@ -21,7 +21,9 @@ def is_occupied(path: Path) -> bool:
 
 def refuse_overwrite(path: Path, overwrite: bool) -> None:
     if not overwrite and is_occupied(path):
-        raise SeqalError(f"{path} already exists; choose another name, or pass --force")
+        raise SeqalError(
+            f"{path} already exists; choose another name, or pass --force (Python: overwrite=True)"
+        )
 
 
 @contextmanager

@@ -65,3 +65,14 @@ class TaggedCorpus:
     def select(self, sentences: Indices) -> "TaggedCorpus":
         tags = tuple(self.tags[word] for word in self.corpus.words_of(sentences).tolist())
         return TaggedCorpus(self.corpus.select(sentences), tags, self.scheme)
+
+    def require_tags(self, scheme: Scheme, name: str) -> None:
+        """Refuse a corpus with no known tag, or with tags of the other scheme."""
+        if set(self.tags) <= {UNKNOWN}:
+            raise InputError(f"{name} has no tags; give a tagged file, or name its --tag-column")
+        if self.scheme != scheme:
+            kinds = {"spans": "span tags such as B-PER", "plain": "one plain tag a word"}
+            raise InputError(
+                f"{name} has {kinds[self.scheme]}, where {kinds[scheme]} should be; "
+                "give another file, or name its --tag-column"
+            )

@@ -1,0 +1,117 @@
+"""What is known of each word's tag."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqal.corpus import Corpus, Indices
+from seqal.tagged import TaggedCorpus
+from seqal.tagset import OUTSIDE, UNKNOWN, TagSet
+
+NOT_KNOWN = -1
+
+# How much an answer given before a label existed leaves that label possible, from 0 to 1.
+UNSEEN_LABEL_EVIDENCE = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Annotations:
+    """`tags` has each word's tag number, or `NOT_KNOWN`.
+
+    `unseen[eras[word]]` is the labels that did not yet exist when the word was answered.
+    """
+
+    corpus: Corpus
+    tagset: TagSet
+    tags: NDArray[np.int16]
+    eras: NDArray[np.int16]
+    unseen: tuple[tuple[str, ...], ...] = ((),)
+
+    @classmethod
+    def from_tagged(cls, tagged: TaggedCorpus, tagset: TagSet | None = None) -> "Annotations":
+        tagset = tagged.tagset if tagset is None else tagset
+        numbers = tagset.index | {UNKNOWN: NOT_KNOWN}
+        tags = np.array([numbers[tag] for tag in tagged.tags], np.int16)
+        return cls(tagged.corpus, tagset, tags, np.zeros_like(tags))
+
+    @classmethod
+    def from_answers(
+        cls,
+        corpus: Corpus,
+        tagset: TagSet,
+        answers: Iterable[tuple[int, Sequence[str], tuple[str, ...]]],
+    ) -> "Annotations":
+        """From (sentence, tags, unseen labels), oldest first. In a conflict, the later holds."""
+        tags = np.full(len(corpus.words), NOT_KNOWN, np.int16)
+        eras = np.zeros_like(tags)
+        era_of: dict[tuple[str, ...], int] = {(): 0}
+        numbers = tagset.index | {UNKNOWN: NOT_KNOWN}
+        for sentence, said, unseen in answers:
+            words = slice(*corpus.sentence_bounds[sentence : sentence + 2])
+            new = np.array([numbers[tag] for tag in said], np.int16)
+            _overlay(tags[words], new, tagset)
+            eras[words][new != NOT_KNOWN] = era_of.setdefault(unseen, len(era_of))
+        eras[tags == NOT_KNOWN] = 0
+        return cls(corpus, tagset, tags, eras, tuple(era_of))
+
+    @cached_property
+    def known(self) -> NDArray[np.bool_]:
+        return np.asarray(self.tags != NOT_KNOWN)
+
+    @cached_property
+    def words_labelled(self) -> int:
+        return int(self.known.sum())
+
+    @cached_property
+    def label_counts(self) -> dict[str, int]:
+        """The entities, or for plain tags the words, that have each label."""
+        counts = np.bincount(self.tags[self.known], minlength=len(self.tagset))
+        firsts = counts[1::2] if self.tagset.scheme == "spans" else counts
+        return dict(zip(self.tagset.labels, firsts.tolist(), strict=True))
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for annotations that would train the same model."""
+        words = np.flatnonzero(self.known)
+        parts = (words, self.tags[words], self.eras[words])
+        header = repr((self.tagset, self.unseen)).encode()
+        return hashlib.sha256(header + b"".join(part.tobytes() for part in parts)).hexdigest()
+
+    def evidence(self, words: Indices) -> NDArray[np.float32]:
+        """(words, tags): 1 for a tag still allowed, 0 for one ruled out, between for a weak no."""
+        tags, known = self.tags[words], self.known[words]
+        evidence = np.ones((len(words), len(self.tagset)), np.float32)
+        evidence[known] = 0
+        for era, labels in enumerate(self.unseen):
+            weak = (self.eras[words] == era) & ((tags == 0) | (self.tagset.scheme == "plain"))
+            for label in labels:
+                evidence[np.ix_(weak, self.tagset.tags_of(label))] = UNSEEN_LABEL_EVIDENCE
+        evidence[known, tags[known]] = 1
+        # An answered entity is closed: the unknown word after it does not continue it.
+        after_entity = ~known & (self.tags[words - 1] > 0)
+        evidence[np.ix_(after_entity, self.tagset.continues)] = 0
+        return evidence
+
+    def to_tagged(self) -> TaggedCorpus:
+        names = (*self.tagset.tags, UNKNOWN)  # NOT_KNOWN indexes the last.
+        tags = tuple(names[tag] for tag in self.tags.tolist())
+        return TaggedCorpus(self.corpus, tags, self.tagset.scheme)
+
+
+def _overlay(old: NDArray[np.int16], new: NDArray[np.int16], tagset: TagSet) -> None:
+    """Write one sentence's new tags over the old, and forget old entities that they break."""
+    said = new != NOT_KNOWN
+    if tagset.scheme == "spans" and (old != NOT_KNOWN).any():
+        continues = np.append(tagset.continues, False)
+        # Words of one old entity share a group; any other word is a group by itself.
+        group = np.cumsum(~continues[old])
+        next_new, next_old = np.append(new[1:], NOT_KNOWN), np.append(old[1:], NOT_KNOWN)
+        changed = said & (new != old)
+        ends_sooner = (new > tagset.index[OUTSIDE]) & (next_new == NOT_KNOWN) & continues[next_old]
+        cannot_lead = ~said & continues[next_new] & ~tagset.legal[old, next_new]
+        old[np.isin(group, group[changed | ends_sooner | cannot_lead])] = NOT_KNOWN
+    old[said] = new[said]

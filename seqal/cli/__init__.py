@@ -1,0 +1,64 @@
+"""The command line. Each command parses, makes one call, and prints.
+
+Results go to standard output; notes, progress and errors go to standard error.
+"""
+
+import errno
+import logging
+import sys
+from typing import NoReturn
+
+import typer
+
+from seqal.cli import experiments, labels, models, projects, rounds
+from seqal.errors import SeqalError
+
+app = typer.Typer(
+    help="Active learning for sequence labeling: a good tagger from a small share of the labels.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    experiments.demo,
+    projects.init,
+    projects.add,
+    projects.encode,
+    rounds.query,
+    rounds.answer,
+    rounds.undo,
+    rounds.release,
+    projects.status,
+    models.train,
+    models.tag,
+    models.evaluate,
+    projects.export,
+    models.convert,
+    experiments.simulate,
+):
+    app.command()(command)
+app.command("list")(experiments.catalogue)
+app.add_typer(labels.app, name="labels")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    notes = logging.StreamHandler(sys.stderr)
+    logging.getLogger("seqal").addHandler(notes)
+    try:
+        app(arguments, prog_name="seqal")
+    except SeqalError as error:
+        _fail(str(error))
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+        remedy = "free some disk space and try again" if full else "check the path and try again"
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}; {remedy}")
+    finally:
+        logging.getLogger("seqal").removeHandler(notes)
+
+
+def _fail(message: str) -> NoReturn:
+    typer.echo(message, err=True)
+    sys.exit(1)

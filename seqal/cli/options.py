@@ -1,0 +1,73 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import seqal
+
+ProjectFolder = Annotated[Path, Argument(metavar="DIR", help="The project's folder.")]
+ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model's folder.")]
+OutFile = Annotated[Path, Option("--out", metavar="FILE", help="The file to write.")]
+Force = Annotated[bool, Option("--force", help="Replace what is already there.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Annotator = Annotated[str | None, Option(metavar="NAME", help="Who answers.")]
+Labelled = Annotated[Path | None, Option(metavar="FILE", help="A file whose tags are answers.")]
+WarmStart = Annotated[Path | None, Option(metavar="MODEL", help="A seqal model to start from.")]
+
+Preset = Annotated[str, Option("--config", metavar="NAME|FILE", help="A preset or a TOML file.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")
+]
+
+InFormat = Annotated[str | None, Option("--format", metavar="NAME", help="The input's format.")]
+OutFormat = Annotated[str | None, Option("--format", metavar="NAME", help="The output's format.")]
+ToFormat = Annotated[str | None, Option("--to", metavar="NAME", help="The output's format.")]
+Encoding = Annotated[str, Option(metavar="NAME", help="The input's encoding.")]
+Lang = Annotated[
+    str | None, Option(metavar="CODE", help="Split plain text with spaCy's tokenizer for this.")
+]
+WordColumn = Annotated[int | None, Option(metavar="N", help="The words' column, from 1.")]
+TagColumn = Annotated[int | None, Option(metavar="N", help="The tags' column, from 1.")]
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads each of a command's files with the same options."""
+
+    format: str | None
+    encoding: str
+    lang: str | None
+    word_column: int | None
+    tag_column: int | None
+
+    def __call__(self, path: Path) -> "seqal.TaggedCorpus":
+        return seqal.read(path, **vars(self))
+
+    def optional(self, path: Path | None) -> "seqal.TaggedCorpus | None":
+        return self(path) if path else None
+
+
+def parse_settings(settings: list[str] | None) -> dict[str, Any]:
+    from seqal.config import parse_setting
+
+    return dict(map(parse_setting, settings or ()))
+
+
+def comma_separated(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """A table, with the first column to the left and the rest to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+    )

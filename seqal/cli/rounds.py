@@ -1,0 +1,107 @@
+"""Asking and answering."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Option, echo
+
+import seqal
+from seqal.cli import options as o
+
+if TYPE_CHECKING:
+    from seqal.answering import Receipt
+
+
+def query(
+    folder: o.ProjectFolder,
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The batch: .jsonl, or .conll for an editor.")
+    ],
+    budget: Annotated[str | None, Option(metavar="B", help="500w, 2%, 50q, 20min or 2h.")] = None,
+    strategy: Annotated[str, Option(metavar="NAME", help="See `seqal list`.")] = "auto",
+    annotator: o.Annotator = None,
+    recall: Annotated[
+        bool, Option("--recall", help="Write the open and skipped questions, not new ones.")
+    ] = False,
+    format: o.OutFormat = None,
+) -> None:
+    """Retrain if there are new answers, and write a batch of questions."""
+    if recall == (budget is not None):
+        raise BadParameter("give either --budget, as in --budget 20min, or --recall")
+    project = seqal.Project.open(folder)
+    earlier = len(project.recall())
+    with seqal.show_progress():
+        questions = seqal.write_batch(project, out, budget, strategy, annotator, format=format)
+    words = sum(question.end - question.start for question in questions)
+    echo(f"Wrote {o.counted(len(questions), 'question')} ({o.counted(words, 'word')}) to {out}.")
+    if questions:
+        echo(f"Fill it in, then run: seqal answer {folder} {out}")
+    elif not recall:
+        echo("Nothing is left to ask that fits this budget.", err=True)
+    if earlier and not recall:
+        echo(
+            f"Still waiting from before: {o.counted(earlier, 'question')}. `seqal query --recall` "
+            "writes them again, and `seqal release` frees their words.",
+            err=True,
+        )
+
+
+def answer(
+    folder: o.ProjectFolder,
+    file: Annotated[Path, Argument(metavar="FILE", help="A batch, wholly or partly answered.")],
+    annotator: o.Annotator = None,
+    accept_suggestions: Annotated[
+        bool,
+        Option("--accept-suggestions", help="Fill the blanks of questions marked as reviewed."),
+    ] = False,
+    encoding: o.Encoding = "utf-8",
+) -> None:
+    """Import a batch's new and changed answers: all of them, or none."""
+    project = seqal.Project.open(folder)
+    receipt = seqal.read_batch(
+        project, file, annotator, accept_suggestions=accept_suggestions, encoding=encoding
+    )
+    echo(describe_receipt(receipt))
+    if receipt.unaccepted:
+        echo(
+            f"Marked as reviewed: {o.counted(receipt.unaccepted, 'question')}. To take their "
+            "suggestions, run this again with --accept-suggestions.",
+            err=True,
+        )
+    elif accept_suggestions and receipt.unanswered:
+        echo(
+            'Suggestions are taken only where a question is marked: "reviewed": true in .jsonl, '
+            "or # reviewed = yes in .conll.",
+            err=True,
+        )
+
+
+def undo(
+    folder: o.ProjectFolder,
+    question: Annotated[str | None, Option(metavar="ID", help="Only this question's.")] = None,
+    annotator: Annotated[str | None, Option(metavar="NAME", help="Only this person's.")] = None,
+) -> None:
+    """Take back the latest import, or one question's latest answer."""
+    undone = seqal.Project.open(folder).undo(question, annotator)
+    echo(f"Took back {o.counted(len(undone), 'answer')}.")
+
+
+def release(
+    folder: o.ProjectFolder,
+    questions: Annotated[
+        list[str] | None, Argument(metavar="[ID]...", help="By default, all that are waiting.")
+    ] = None,
+) -> None:
+    """Free the words of unanswered questions, so that they can be asked again."""
+    freed = seqal.Project.open(folder).release(questions or None)
+    echo(f"Released {o.counted(freed, 'question')}.")
+
+
+def describe_receipt(receipt: "Receipt") -> str:
+    others = {
+        "corrected": receipt.corrected,
+        "already imported": receipt.unchanged,
+        "not answered": receipt.unanswered,
+    }
+    rest = "".join(f", {count:,} {name}" for name, count in others.items() if count)
+    return f"Saved {o.counted(receipt.new, 'new answer')}{rest}."

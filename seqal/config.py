@@ -1,0 +1,157 @@
+"""Settings: typed, frozen, and checked before any work. Defaults are in configs/default.toml."""
+
+import json
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from seqal.errors import ConfigError, quote, suggest
+from seqal.files import StrPath, shipped
+
+Count = Annotated[int, Field(gt=0)]
+Whole = Annotated[int, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+Amount = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Name = Annotated[str, Field(min_length=1)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+class EncoderConfig(_Section):
+    name: Name
+    english: Name
+    multilingual: Name
+    revision: Name
+    layers: tuple[Whole, ...]
+    window: Count
+    dimensions: Count
+    document_dimensions: Whole
+
+
+class HeadConfig(_Section):
+    hidden: Count
+    context: Count
+    dropout: Share
+    input_noise: Amount
+    feature_dropout: Share
+
+
+class TrainingConfig(_Section):
+    learning_rate: Positive
+    warm_start_learning_rate: Positive
+    weight_decay: Amount
+    batch_words: Count
+    steps: Count
+    words_per_step: Count
+
+
+class HardwareConfig(_Section):
+    precision: Literal["auto", "bfloat16", "float32"]
+
+
+class EffortConfig(_Section):
+    question_s: Amount
+    word_s: Positive
+    entity_s: Amount
+    context_words: Whole
+
+
+class Config(_Section):
+    seed: Annotated[int, Field(ge=0, lt=2**32)]
+    encoder: EncoderConfig
+    head: HeadConfig
+    training: TrainingConfig
+    hardware: HardwareConfig
+    effort: EffortConfig
+
+    def updated(self, settings: Mapping[str, Any], place: str = "settings") -> "Config":
+        """A copy with some keys changed. They may be nested, or dotted as in `head.dropout`."""
+        values = dict(_flatten(self.model_dump()))
+        for key, value in _flatten(settings):
+            if key not in values:
+                same_end = [known for known in values if known.endswith(f".{key}")]
+                remedy = f"did you mean {same_end[0]!r}?" if same_end else suggest(key, values)
+                raise ConfigError(f"{place}: there is no setting {quote(key)}; {remedy}")
+            values[key] = value
+        nested: dict[str, Any] = {}
+        for key, value in values.items():
+            section, _, name = key.rpartition(".")
+            (nested.setdefault(section, {}) if section else nested)[name] = value
+        try:
+            return Config.model_validate(nested)
+        except ValidationError as error:
+            problems = (
+                f"{place}: {'.'.join(map(str, fault['loc']))} cannot be {quote(fault['input'])}; "
+                f"{fault['msg'].lower()}"
+                for fault in error.errors()
+            )
+            raise ConfigError("\n".join(problems)) from None
+
+
+ConfigSource = Config | StrPath
+
+
+def presets() -> dict[str, str]:
+    """Each preset's name, and the summary on its file's first line."""
+    return {
+        path.stem: path.read_text("utf-8").splitlines()[0].removeprefix("# ")
+        for path in sorted(shipped("configs").glob("*.toml"))
+    }
+
+
+def load_config(
+    source: ConfigSource = "default", settings: Mapping[str, Any] | None = None
+) -> Config:
+    """A preset's name or a TOML file, laid over the defaults, with `settings` laid over that."""
+    if not isinstance(source, Config):
+        path = shipped("configs") / f"{source}.toml" if source in presets() else Path(source)
+        if not path.is_file():
+            raise ConfigError(
+                f"{quote(str(source), 200)} is neither a preset nor a file; "
+                f"{suggest(str(source), presets())}"
+            )
+        defaults = Config.model_validate(_read(shipped("configs") / "default.toml"))
+        source = defaults.updated(_read(path), str(path))
+    return source.updated(settings or {})
+
+
+def stored_config(path: Path) -> Config:
+    """The settings that a project saved as JSON."""
+    try:
+        return load_config().updated(json.loads(path.read_text("utf-8-sig")), str(path))
+    except (ValueError, AttributeError) as error:
+        raise ConfigError(f"{path}: {error}; mend it, so that it is a JSON object") from None
+
+
+def parse_setting(text: str) -> tuple[str, Any]:
+    """Split `KEY=VALUE`. The value is read as TOML if it can be, and is a string otherwise."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise ConfigError(f"--set {quote(text)} has no value; write KEY=VALUE, as in seed=1")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key, value
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise ConfigError(f"{path}: {error}; a config is a TOML file in UTF-8") from None
+
+
+def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value

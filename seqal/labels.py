@@ -1,0 +1,100 @@
+"""A project's labels. Each keeps its id through renames, merges and removal."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from seqal.errors import ProjectError, quote, suggest
+from seqal.tagset import Scheme, TagSet
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str
+    former_names: tuple[str, ...] = ()
+    merged_into: int | None = None
+    removed: bool = False
+
+
+@dataclass(frozen=True)
+class LabelBook:
+    """Every label that a project has had; a label's id is its position. Changes make a new book."""
+
+    scheme: Scheme
+    entries: tuple[Label, ...] = ()
+
+    @cached_property
+    def in_force(self) -> dict[str, int]:
+        """The id of each current label, by name."""
+        return {
+            label.name: number
+            for number, label in enumerate(self.entries)
+            if label.merged_into is None and not label.removed
+        }
+
+    @cached_property
+    def tagset(self) -> TagSet:
+        return TagSet(tuple(self.in_force), self.scheme)
+
+    def heir(self, number: int) -> int:
+        """The label that now stands for this one, after any merges."""
+        target = self.entries[number].merged_into
+        return number if target is None else self.heir(target)
+
+    def name(self, number: int) -> str:
+        return self.entries[self.heir(number)].name
+
+    def name_now(self, number: int) -> str | None:
+        """What answers with this label now mean: a current name, or None if it was removed."""
+        return None if self.entries[self.heir(number)].removed else self.name(number)
+
+    def find(self, name: str) -> int | None:
+        """The id for a name as a person gave it: in any letter case, or from before a change."""
+        if name in self.in_force:
+            return self.in_force[name]
+        for fold in (str, str.casefold):
+            matches = [
+                number
+                for number, label in enumerate(self.entries)
+                if fold(name) in map(fold, (label.name, *label.former_names))
+            ]
+            if len({self.heir(number) for number in matches}) == 1:
+                return matches[0]
+        return None
+
+    def add(self, name: str) -> "LabelBook":
+        """Add a label. A removed or merged one of that name comes back with its answers."""
+        self._require_free(name)
+        for number, label in enumerate(self.entries):
+            if label.name == name:
+                return self._with(number, Label(name, label.former_names))
+        return self._with(len(self.entries), Label(name))
+
+    def rename(self, old: str, new: str) -> "LabelBook":
+        number = self._current(old)
+        self._require_free(new)
+        return self._with(number, Label(new, (*self.entries[number].former_names, old)))
+
+    def merge(self, name: str, into: str) -> "LabelBook":
+        number, target = self._current(name), self._current(into)
+        if number == target:
+            raise ProjectError(f"cannot merge {quote(name)} into itself; name two labels")
+        return self._with(number, replace(self.entries[number], merged_into=target))
+
+    def remove(self, name: str) -> "LabelBook":
+        number = self._current(name)
+        return self._with(number, replace(self.entries[number], removed=True))
+
+    def _current(self, name: str) -> int:
+        if name not in self.in_force:
+            raise ProjectError(
+                f"the project has no label {quote(name)}; {suggest(name, self.in_force)}"
+            )
+        return self.in_force[name]
+
+    def _require_free(self, name: str) -> None:
+        if name in self.in_force:
+            raise ProjectError(f"the project already has the label {quote(name)}")
+        TagSet((*self.in_force, name), self.scheme)  # Refuses a bad name, or one label too many.
+
+    def _with(self, number: int, label: Label) -> "LabelBook":
+        return replace(self, entries=(*self.entries[:number], label, *self.entries[number + 1 :]))

@@ -1,0 +1,160 @@
+"""A frozen transformer that gives each word one vector."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from seqal import progress
+from seqal.config import EncoderConfig
+from seqal.corpus import Indices, bounds_of
+from seqal.errors import ModelError
+from seqal.models.hub import encoder_folder
+
+# Consecutive sentences of one document: all the context that a word's vector depends on.
+Passage = Sequence[Sequence[str]]
+
+MAX_SUBWORDS_A_WORD = 24
+_BATCH_SUBWORDS = 2048
+_PADDING_STEP = 4
+
+
+class Window(NamedTuple):
+    """The subwords that are read together, and those of them whose vectors are kept."""
+
+    read: slice
+    kept: slice
+
+
+class Encoder:
+    def __init__(self, config: EncoderConfig, dtype: torch.dtype) -> None:
+        self._config = config
+        self._tokenizer, self._network = _load(config, dtype)
+        positions = getattr(self._network.config, "max_position_embeddings", 512)
+        # Two positions go to the marks at the ends, and RoBERTa keeps two more back.
+        self._capacity = min(positions, 512) - 4 - _PADDING_STEP
+        marked = self._tokenizer("a", return_special_tokens_mask=True)
+        inner = np.flatnonzero(np.equal(marked["special_tokens_mask"], 0))
+        self._before = marked["input_ids"][: inner[0]]
+        self._after = marked["input_ids"][inner[-1] + 1 :]
+
+    @torch.no_grad()
+    def encode(self, passages: Sequence[Passage]) -> Tensor:
+        """(words, layers x width): the mean over each word's subwords, at each chosen layer."""
+        sentences = list(chain.from_iterable(passages))
+        pieces = self._split(list(chain.from_iterable(sentences)))
+        subwords = list(chain.from_iterable(pieces))
+        word_bounds = bounds_of(map(len, pieces))
+        sentence_bounds = word_bounds[bounds_of(map(len, sentences))]
+
+        # A window's padding depends on that window alone, so its vectors do too.
+        by_length: defaultdict[int, list[Window]] = defaultdict(list)
+        for first, stop in pairwise(bounds_of(map(len, passages)).tolist()):
+            for window in self._windows(sentence_bounds[first : stop + 1]):
+                size = len(self._before) + window.read.stop - window.read.start + len(self._after)
+                by_length[(size // _PADDING_STEP + 1) * _PADDING_STEP].append(window)
+
+        width = len(self._config.layers) * self._network.config.hidden_size
+        states = torch.empty(len(subwords), width, dtype=self._network.dtype)
+        for length, windows in by_length.items():
+            rows = max(1, _BATCH_SUBWORDS // length)
+            for batch in (windows[i : i + rows] for i in range(0, len(windows), rows)):
+                outputs = self._run([subwords[window.read] for window in batch], length)
+                for (read, kept), output in zip(batch, outputs, strict=True):
+                    shift = len(self._before) - read.start
+                    states[kept] = output[kept.start + shift : kept.stop + shift]
+        return torch.nn.functional.embedding_bag(
+            torch.arange(len(subwords)), states, torch.from_numpy(word_bounds[:-1]), mode="mean"
+        )
+
+    def _split(self, words: list[str]) -> list[list[int]]:
+        """Each word's subwords. A word that has none, such as a lone control code, is unknown."""
+        distinct = list(dict.fromkeys(words))
+        split = self._tokenizer(
+            [[word] for word in distinct],
+            is_split_into_words=True,
+            add_special_tokens=False,
+            return_attention_mask=False,
+        )["input_ids"]
+        unknown = [self._tokenizer.unk_token_id or 0]
+        pieces = {
+            word: ids[:MAX_SUBWORDS_A_WORD] or unknown
+            for word, ids in zip(distinct, split, strict=True)
+        }
+        return [pieces[word] for word in words]
+
+    def _windows(self, sentence_bounds: Indices) -> Iterator[Window]:
+        """Pack whole sentences into windows, and cover a very long one with overlapping ones."""
+        cuts = [int(sentence_bounds[0])]
+        for start, end in pairwise(sentence_bounds.tolist()):
+            if start > cuts[-1] and end - cuts[-1] > min(self._config.window, self._capacity):
+                cuts.append(start)
+        margin = self._capacity // 8
+        for start, end in pairwise([*cuts, int(sentence_bounds[-1])]):
+            stride = (
+                self._capacity if end - start <= self._capacity else self._capacity - 2 * margin
+            )
+            for first in range(start, end, stride):
+                stop = min(first + stride, end)
+                read = slice(max(first - margin, start), min(stop + margin, end))
+                yield Window(read, slice(first, stop))
+
+    def _run(self, rows: list[list[int]], length: int) -> Tensor:
+        ids = np.full((len(rows), length), self._tokenizer.pad_token_id or 0, np.int64)
+        mask = np.zeros_like(ids)
+        for number, row in enumerate(rows):
+            marked = self._before + row + self._after
+            ids[number, : len(marked)], mask[number, : len(marked)] = marked, 1
+        layers = self._network(
+            input_ids=torch.from_numpy(ids),
+            attention_mask=torch.from_numpy(mask),
+            output_hidden_states=True,
+        ).hidden_states
+        return torch.cat([layers[layer] for layer in self._config.layers], dim=-1)
+
+
+@lru_cache(maxsize=1)
+def _load(config: EncoderConfig, dtype: torch.dtype) -> tuple[Any, Any]:
+    """The tokenizer, and the network up to the highest layer in use."""
+    folder = encoder_folder(config)
+    with progress.task("Loading the encoder"):
+        from transformers import AutoConfig, AutoModel, AutoTokenizer
+        from transformers.utils import logging
+
+        # Dropping layers is deliberate, so the loader's report of unused weights is noise.
+        verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        try:
+            described = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            described.num_hidden_layers = max(1, *config.layers)
+            network, report = AutoModel.from_pretrained(
+                folder,
+                config=described,
+                dtype=dtype,
+                output_loading_info=True,
+                trust_remote_code=False,
+            )
+            # A word such as "<mask>" in a user's text is text.
+            tokenizer = AutoTokenizer.from_pretrained(
+                folder, add_prefix_space=True, split_special_tokens=True, trust_remote_code=False
+            )
+        except Exception as error:  # Each file format's loader has errors of its own.
+            reason = str(error).strip().partition("\n")[0]
+            raise ModelError(
+                f"cannot load the encoder in {folder} ({reason}); download or save it again"
+            ) from error
+        finally:
+            logging.set_verbosity(verbosity)
+            if bars:
+                logging.enable_progress_bar()
+    missing = [key for key in report["missing_keys"] if "pooler" not in key]
+    if missing or len(tokenizer) <= len(tokenizer.all_special_ids):
+        lacking = f"the weights {min(missing)}" if missing else "its tokenizer's files"
+        raise ModelError(f"the encoder in {folder} lacks {lacking}; download or save it again")
+    return tokenizer, network.eval()

@@ -1,0 +1,161 @@
+"""Word features: encoded once, when first needed, and cached."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+from torch import Tensor
+
+from seqal import progress
+from seqal.config import Config
+from seqal.corpus import Corpus, Indices
+from seqal.files import staged
+from seqal.models import spelling
+from seqal.models.cache import FeatureCache, Vectors
+from seqal.models.encoder import Encoder, Passage
+from seqal.models.hardware import compute_type
+from seqal.models.passages import Passages
+from seqal.models.projection import Projection, quantize
+from seqal.runs import chunks
+
+SAMPLE_WORDS = 20_000
+SHARD_WORDS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Featurizer:
+    """An encoder and a projection: everything between a text and its features."""
+
+    config: Config
+    projection: Projection
+    document_dimensions: int
+
+    @property
+    def width(self) -> int:
+        return self.projection.axes.shape[1] + self.document_dimensions + spelling.WIDTH
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for featurizers that give the same features."""
+        return _key(self.config, self.projection.axes.numpy().tobytes(), self.document_dimensions)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.config.encoder, compute_type(self.config.hardware))
+
+    def __call__(self, passages: Sequence[Passage], encoded: Tensor | None = None) -> Vectors:
+        features = self.projection(self.encoder.encode(passages) if encoded is None else encoded)
+        words = [word for passage in passages for sentence in passage for word in sentence]
+        parts = [features, torch.from_numpy(spelling.features(words))]
+        if self.document_dimensions:
+            parts.append(_mean_by_word(features[:, : self.document_dimensions], passages))
+        return quantize(torch.cat(parts, dim=1)).numpy()
+
+    def tensors(self) -> dict[str, Tensor]:
+        shared = torch.tensor(self.document_dimensions)
+        return vars(self.projection) | {"document_dimensions": shared}
+
+    @classmethod
+    def from_tensors(cls, config: Config, tensors: dict[str, Tensor]) -> "Featurizer":
+        projection = Projection(tensors["mean"], tensors["axes"])
+        return cls(config, projection, int(tensors["document_dimensions"]))
+
+
+class Features:
+    """One corpus's features. They are cached under `folder` or, with none, in memory."""
+
+    def __init__(self, passages: Passages, featurizer: Featurizer, folder: Path | None) -> None:
+        self.passages, self.corpus, self.featurizer = passages, passages.corpus, featurizer
+        self._cache = FeatureCache(folder and folder / featurizer.key)
+        self._places = np.full((len(passages), 2), -1)
+
+    @classmethod
+    def fit(
+        cls, corpus: Corpus, config: Config, folder: Path | None, sentences: int | None = None
+    ) -> "Features":
+        """Features under a projection fitted to a sample of the first `sentences`, or of all."""
+        passages = Passages(corpus)
+        sample = passages.sample(SAMPLE_WORDS, sentences)
+        name = _key(config, passages.keys[sample].tobytes())
+        saved = folder and folder / f"projection-{name}.safetensors"
+        if saved:
+            with suppress(FileNotFoundError, SafetensorError):
+                tensors = safetensors.torch.load(saved.read_bytes())
+                return cls(passages, Featurizer.from_tensors(config, tensors), folder)
+
+        encoder = Encoder(config.encoder, compute_type(config.hardware))
+        texts = [passages.text(passage) for passage in sample]
+        with progress.task("Encoding a first sample", int(passages.sizes[sample].sum())) as advance:
+            parts = []
+            for part in chunks(passages.sizes[sample], SHARD_WORDS):
+                parts.append(encoder.encode(texts[part[0] : part[-1] + 1]))
+                advance(len(parts[-1]))
+            encoded = torch.cat(parts)
+            projection = Projection.fit(encoded, config.encoder.dimensions)
+        in_documents = any(len(text) > 1 for text in texts)
+        shared = min(config.encoder.document_dimensions, projection.axes.shape[1]) * in_documents
+        features = cls(passages, Featurizer(config, projection, shared), folder)
+        if saved:
+            with staged(saved) as draft:
+                draft.write_bytes(safetensors.torch.save(features.featurizer.tensors()))
+        features._store(sample, features.featurizer(texts, encoded))
+        return features
+
+    def encode(self, sentences: Indices | None = None) -> None:
+        """Encode what is not yet cached of these sentences, or of all."""
+        passages = self.passages
+        wanted = np.unique(passages.of_sentence[slice(None) if sentences is None else sentences])
+        keys = passages.keys[wanted]
+        self._places[wanted] = self._cache.locate(keys.tolist())
+        missing = wanted[self._places[wanted, 0] < 0]
+        if not len(missing):
+            return
+        missing = missing[np.unique(passages.keys[missing], return_index=True)[1]]
+        # Passages of like size make fuller batches.
+        missing = missing[np.argsort(passages.sizes[missing], stable=True)]
+        with progress.task("Encoding", int(passages.sizes[missing].sum())) as advance:
+            for part in chunks(passages.sizes[missing], SHARD_WORDS):
+                vectors = self.featurizer([passages.text(passage) for passage in missing[part]])
+                self._store(missing[part], vectors)
+                advance(len(vectors))
+        self._places[wanted] = self._cache.locate(keys.tolist())
+
+    def take(self, words: Indices) -> Tensor:
+        """(words, width) in steps of `QUANTUM`. Their sentences must have been through `encode`."""
+        passages = self.passages.of_sentence[self.corpus.sentence_of_word[words]]
+        shards, first_rows = self._places[passages].T
+        if (shards < 0).any():
+            raise OSError("the feature cache was deleted while in use; try again")
+        rows = first_rows + words - self.passages.word_bounds[passages]
+        return torch.from_numpy(self._cache.read(shards, rows, self.featurizer.width))
+
+    def _store(self, passages: Indices, vectors: Vectors) -> None:
+        keys = self.passages.keys[passages].tolist()
+        self._cache.put(keys, self.passages.sizes[passages], vectors)
+
+
+def _key(config: Config, data: bytes, *more: object) -> str:
+    settings = repr((config.encoder, compute_type(config.hardware), more))
+    return hashlib.sha256(settings.encode() + data).hexdigest()[:16]
+
+
+def _mean_by_word(features: Tensor, passages: Sequence[Passage]) -> Tensor:
+    """For each word, the mean over its uses in its passage, in any letter case."""
+    numbers: dict[tuple[int, str], int] = {}
+    groups = torch.tensor(
+        [
+            numbers.setdefault((passage, word.lower()), len(numbers))
+            for passage, sentences in enumerate(passages)
+            for sentence in sentences
+            for word in sentence
+        ]
+    )
+    sums = features.new_zeros(len(numbers), features.shape[1]).index_add_(0, groups, features)
+    return (sums / torch.bincount(groups)[:, None])[groups]

@@ -1,0 +1,57 @@
+"""A corpus cut into the units that are encoded and cached."""
+
+import hashlib
+from functools import cached_property
+
+import numpy as np
+
+from seqal.corpus import Corpus, Indices, expand
+
+# Context stops here, so that a whole book given as one document is not encoded in one piece.
+MAX_PASSAGE_WORDS = 2000
+
+
+class Passages:
+    """Passage `i` is the sentences from `bounds[i]` up to `bounds[i + 1]`: often a document."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus = corpus
+        documents = corpus.document_of_sentence
+        document_starts = corpus.sentence_bounds[corpus.document_bounds[documents]]
+        part = (corpus.sentence_bounds[:-1] - document_starts) // MAX_PASSAGE_WORDS
+        opens = (np.diff(documents, prepend=-1) != 0) | (np.diff(part, prepend=0) != 0)
+        self.bounds: Indices = np.append(np.flatnonzero(opens), len(corpus))
+        self.of_sentence: Indices = np.cumsum(opens) - 1
+        self.word_bounds: Indices = corpus.sentence_bounds[self.bounds]
+        self.sizes: Indices = np.diff(self.word_bounds)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def text(self, passage: int) -> list[list[str]]:
+        return [self.corpus.sentence(i) for i in range(*self.bounds[passage : passage + 2])]
+
+    def sentences(self, passages: Indices) -> Indices:
+        return expand(self.bounds[passages], self.bounds[passages + 1])
+
+    @cached_property
+    def keys(self) -> Indices:
+        """A hash of each passage's text."""
+        lines = ["\x1f".join(words).encode(errors="surrogatepass") for words in self.corpus]
+        digests = (
+            hashlib.blake2b(b"\x1e".join(lines[first:stop]), digest_size=8).digest()
+            for first, stop in zip(self.bounds[:-1], self.bounds[1:], strict=True)
+        )
+        return np.frombuffer(b"".join(digests), "<i8")
+
+    def sample(self, words: int, sentences: int | None = None) -> Indices:
+        """Passages that hold about this many words, from the first `sentences` or from all.
+
+        They are taken in order of hash: that is as good as random, the same in every process, and
+        each sample holds every smaller one.
+        """
+        order = np.argsort(
+            self.keys[self.bounds[:-1] < (sentences or len(self.corpus))], stable=True
+        )
+        count = np.searchsorted(np.cumsum(self.sizes[order]), words) + 1
+        return np.sort(order[:count])

@@ -1,0 +1,364 @@
+"""The loop: ask, answer, train. `Project` is the only writer of its store."""
+
+import json
+import logging
+import shutil
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from seqal import founding
+from seqal.answering import Intake, Receipt, find_sentences, replies_of
+from seqal.config import ConfigSource, stored_config
+from seqal.corpus import Corpus
+from seqal.errors import Fault, ProjectError, quote
+from seqal.files import StrPath, is_occupied, staged
+from seqal.founding import Text
+from seqal.labels import LabelBook
+from seqal.metrics import Scores
+from seqal.models import hub, saving
+from seqal.questions import Answer, Question, Reply
+from seqal.selection.budget import Budget
+from seqal.selection.rounds import plan_round
+from seqal.selection.strategies import Strategy, find_strategy
+from seqal.status import Status, status_of
+from seqal.store.database import Database, Transaction
+from seqal.store.history import History
+from seqal.tagged import TaggedCorpus
+from seqal.tagset import Scheme, TagSet
+
+if TYPE_CHECKING:
+    from seqal.models.learner import Learner
+    from seqal.models.tagger import Tagger
+
+logger = logging.getLogger("seqal")
+
+CONFIG = "config.json"
+DATABASE = "project.sqlite"
+WARM_START = "warm-start"
+
+
+class Project:
+    """A pool of text, and the questions asked and answers given about it, in a folder.
+
+    Each call sees what other processes have done. Each change is whole and on disk when its call
+    returns. Use `create` or `open` to get one.
+    """
+
+    def __init__(self, path: StrPath, cache: StrPath | None = None) -> None:
+        self.path = Path(path)
+        if not self.exists(path):
+            raise ProjectError(f"{path} is not a project; make one with `seqal init`")
+        self._cache = Path(cache or self.path / "cache").absolute()
+        self._database = Database((self.path / DATABASE).absolute())
+        self._history = History()
+        self._lock = threading.RLock()
+        with self._reading():
+            self.config = stored_config(self.path / CONFIG)
+
+    @staticmethod
+    def exists(path: StrPath) -> bool:
+        return (Path(path) / DATABASE).is_file()
+
+    @classmethod
+    def open(cls, path: StrPath, *, cache: StrPath | None = None) -> "Project":
+        """`cache` is a folder for features, which projects may share, in place of its own."""
+        return cls(path, cache)
+
+    @classmethod
+    def create(
+        cls,
+        path: StrPath,
+        pool: Text | Sequence[TaggedCorpus | Corpus],
+        labels: Sequence[str] | None = None,
+        *,
+        labelled: TaggedCorpus | None = None,
+        test: TaggedCorpus | None = None,
+        scheme: Scheme | None = None,
+        warm_start: StrPath | None = None,
+        config: ConfigSource = "default",
+        settings: Mapping[str, Any] | None = None,
+        cache: StrPath | None = None,
+    ) -> "Project":
+        """Make a project in a new or empty folder, and download its encoder.
+
+        Tags in `pool` give label names and nothing else. Those in `labelled` become answers, and
+        those in `test` are only scored against.
+        """
+        folder = Path(path)
+        _refuse_occupied(folder)
+        parts = founding.as_parts(pool)
+        start = saving.read_card(Path(warm_start)) if warm_start else None
+        found = [part.tagset for part in (labelled, *parts, test, start) if part]
+        book = founding.first_labels(labels, scheme, found)
+        text = Corpus.join([part.corpus for part in parts])
+        settled = founding.first_config(config, settings, text, start)
+        with staged(folder) as draft:
+            draft.mkdir()
+            (draft / CONFIG).write_text(json.dumps(settled.model_dump(), indent=2), "utf-8")
+            with Database.create(draft / DATABASE).transaction(write=True) as transaction:
+                transaction.append("labels", _described(book))
+                transaction.append("pool", {"text": transaction.put_text(text)})
+                if test is not None:
+                    test.require_tags(book.scheme, "the test text")
+                    stored = transaction.put_text(test.corpus)
+                    transaction.append("test", {"text": stored, "tags": test.tags})
+            if labelled is not None:
+                cls(draft).add(labelled=labelled)
+            if warm_start:
+                (draft / WARM_START).mkdir()
+                for name in (saving.CARD, saving.WEIGHTS):
+                    shutil.copyfile(Path(warm_start) / name, draft / WARM_START / name)
+            _refuse_occupied(folder)
+        return cls(folder, cache)
+
+    @property
+    def pool(self) -> Corpus:
+        with self._reading() as history:
+            return history.pool
+
+    @property
+    def tagset(self) -> TagSet:
+        with self._reading() as history:
+            return history.labels.tagset
+
+    def status(self) -> Status:
+        with self._reading() as history:
+            return status_of(history, self.config)
+
+    def add(
+        self,
+        *texts: Text,
+        labelled: TaggedCorpus | None = None,
+        annotator: str | None = None,
+        name: str = "the labelled text",
+    ) -> Receipt:
+        """Put more text in the pool, and take the tags in `labelled` as answers.
+
+        A text that the pool already holds whole is not added again. Labelled sentences that are
+        not in the pool come after it. `name` stands for `labelled` in messages.
+        """
+        corpora = [founding.as_tagged(text).corpus for text in texts]
+        if any(hub.cannot_read(self.config.encoder, corpus) for corpus in corpora):
+            logger.warning(
+                "This text is not English, and the project's encoder reads only English. "
+                "For a good model, export the answers to a project made with --config multilingual."
+            )
+        with self._writing() as (history, transaction):
+            for corpus in corpora:
+                if None in find_sentences(history.pool, corpus):
+                    self._extend_pool(corpus, transaction)
+                else:
+                    logger.warning("The pool already holds this text, so it was not added again.")
+            if labelled is None:
+                return Receipt()
+            labelled.require_tags(history.labels.scheme, name)
+            found = find_sentences(history.pool, labelled.corpus)
+            sentences = np.array([-1 if place is None else place for place in found])
+            absent = np.flatnonzero(sentences < 0)
+            if len(absent):
+                sentences[absent] = len(history.pool) + np.arange(len(absent))
+                self._extend_pool(labelled.corpus.select(absent), transaction)
+            replies = replies_of(labelled, sentences.tolist(), name)
+            return _commit(Intake(history, annotator).check(replies), transaction)
+
+    def encode(self) -> None:
+        """Encode the whole pool now, so that no later round waits for it."""
+        with self._reading() as history:
+            self._learner.features(history).encode()
+
+    def ask(
+        self, budget: str | Budget, strategy: str | Strategy = "auto", annotator: str | None = None
+    ) -> list[Question]:
+        """Retrain if there are new answers, then choose questions and reserve their words.
+
+        The list is empty if nothing is left to ask that fits the budget.
+        """
+        chosen = find_strategy(strategy)
+        with self._reading() as history:
+            limit = Budget.parse(budget, len(history.pool.words))
+            while True:
+                plan = plan_round(history, self._learner, self.config, limit, chosen)
+                with self._writing() as (history, transaction):
+                    # Other processes may write during planning, and may have taken these words.
+                    if not history.all_askable(plan):
+                        continue
+                    asked = history.numbered(plan, annotator)
+                    if asked:
+                        transaction.append("round", {"strategy": chosen.name, "questions": asked})
+                return [history.question(question.id) for question in asked]
+
+    def recall(self) -> list[Question]:
+        """The questions that still have words to answer: open, half-answered or skipped."""
+        with self._reading() as history:
+            return [history.question(asked.id) for asked in history.waiting()]
+
+    def question(self, question: Question | str) -> Question:
+        """A question, by its id, with its latest answer."""
+        with self._reading() as history:
+            return history.question(_known_id(history, question))
+
+    def release(self, questions: Iterable[Question | str] | None = None) -> int:
+        """Free the words of these waiting questions, or of all. Late answers are still taken."""
+        with self._writing() as (history, transaction):
+            freed = {asked.id for asked in history.waiting()}
+            if questions is not None:
+                freed &= {_known_id(history, question) for question in questions}
+            if freed:
+                transaction.append("release", {"questions": sorted(freed)})
+            return len(freed)
+
+    def answer(
+        self, question: Question | str, tags: Sequence[str], annotator: str | None = None
+    ) -> Receipt:
+        """Record a tag for each token, `?` for unknown. Answer again to correct; all `?` skips."""
+        return self.answer_all([Reply.to(question, tags)], annotator)
+
+    def answer_all(
+        self,
+        replies: Iterable[Reply | Fault],
+        annotator: str | None = None,
+        *,
+        accept_suggestions: bool = False,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Record every reply that says something new or, if any is at fault, none."""
+        with self._writing() as (history, transaction):
+            intake = Intake(history, annotator, accept_suggestions).check(replies)
+            return intake.receipt if dry_run else _commit(intake, transaction)
+
+    def undo(
+        self, question: Question | str | None = None, annotator: str | None = None
+    ) -> list[Answer]:
+        """Take back the latest answer to a question, or else the latest import, and return it.
+
+        Whatever it had replaced stands again. The log keeps it all.
+        """
+        with self._writing() as (history, transaction):
+            if question is None:
+                numbers = history.last_import(annotator)
+            else:
+                numbers = history.versions(_known_id(history, question), annotator)[-1:]
+            if not numbers:
+                raise ProjectError("there is no answer to undo")
+            transaction.append("undo", {"answers": numbers})
+            return [history.log[number].answer for number in numbers]
+
+    def add_label(self, name: str) -> None:
+        """Earlier answers become weak evidence against it, and the likeliest are asked again."""
+        self._change_labels(lambda labels: labels.add(name))
+
+    def rename_label(self, name: str, new_name: str) -> None:
+        self._change_labels(lambda labels: labels.rename(name, new_name))
+
+    def merge_label(self, name: str, into: str) -> None:
+        self._change_labels(lambda labels: labels.merge(name, into))
+
+    def remove_label(self, name: str) -> None:
+        """Its entities count as `O` from now on. Adding the label again brings them back."""
+        self._change_labels(lambda labels: labels.remove(name))
+
+    def can_train(self) -> bool:
+        with self._reading() as history:
+            return self._learner.can_predict(history.annotations)
+
+    def train(
+        self, config: ConfigSource | None = None, settings: Mapping[str, Any] | None = None
+    ) -> "Tagger":
+        """The model for the answers so far, under the project's own settings or under others."""
+        with self._reading() as history:
+            if not self.can_train():
+                raise ProjectError(
+                    f"{self.path} has no labelled answers to train on; "
+                    "run `seqal query` and `seqal answer` first"
+                )
+            if config is None and not settings:
+                return self._learner.tagger(history)
+            other = founding.other_config(self.config, config, settings, history.pool)
+            return self._learner.under(other).tagger(history)
+
+    def evaluate(self, test: TaggedCorpus | None = None) -> Scores:
+        """Score the model on `test` or on the project's test set, whose scores `status` keeps."""
+        with self._reading() as history:
+            truth = history.test if test is None else test
+            if truth is None:
+                raise ProjectError(f"{self.path} has no test set; name a tagged file to score on")
+            tagger = self.train()
+            scores = tagger.evaluate(truth, self._learner.features_of(truth.corpus, tagger))
+            point = {"words_labelled": history.annotations.words_labelled, "f1": scores.f1}
+            if test is None and history.scores[-1:] != [point]:
+                with self._writing() as (_, transaction):
+                    transaction.append("scores", point)
+            return scores
+
+    def export(self, *, whole_pool: bool = False) -> TaggedCorpus:
+        """People's answers, with `?` for unknown: the sentences that have any, or all."""
+        with self._reading() as history:
+            annotations = history.annotations
+            answered = np.unique(history.pool.sentence_of_word[annotations.known])
+            return (
+                annotations.to_tagged() if whole_pool else annotations.to_tagged().select(answered)
+            )
+
+    @cached_property
+    def _learner(self) -> "Learner":
+        from seqal.models.learner import Learner
+        from seqal.models.tagger import Tagger
+
+        start = self._database.path.parent / WARM_START
+        return Learner(self.config, self._cache, Tagger.load(start) if start.exists() else None)
+
+    @contextmanager
+    def _reading(self) -> Iterator[History]:
+        with self._lock:
+            with self._database.transaction() as transaction:
+                self._history.catch_up(transaction)
+            yield self._history
+
+    @contextmanager
+    def _writing(self) -> Iterator[tuple[History, Transaction]]:
+        with self._lock:
+            try:
+                with self._database.transaction(write=True) as transaction:
+                    self._history.catch_up(transaction)
+                    yield self._history, transaction
+                    self._history.catch_up(transaction)
+            except BaseException:
+                self._history = History()  # It may hold events that were rolled back.
+                raise
+
+    def _extend_pool(self, corpus: Corpus, transaction: Transaction) -> None:
+        transaction.append("pool", {"text": transaction.put_text(corpus)})
+        self._history.catch_up(transaction)
+
+    def _change_labels(self, change: Callable[[LabelBook], LabelBook]) -> None:
+        with self._writing() as (history, transaction):
+            transaction.append("labels", _described(change(history.labels)))
+
+
+def _described(labels: LabelBook) -> dict[str, Any]:
+    return {"scheme": labels.scheme, "entries": labels.entries}
+
+
+def _commit(intake: Intake, transaction: Transaction) -> Receipt:
+    if intake.answers:
+        in_force = list(intake.history.labels.in_force.values())
+        transaction.append("answers", {"in_force": in_force, "answers": intake.answers})
+    return intake.receipt
+
+
+def _known_id(history: History, question: Question | str) -> str:
+    name = question.id if isinstance(question, Question) else question
+    if name not in history.asked:
+        raise ProjectError(f"the project has no question {quote(name)}; ids look like q12")
+    return name
+
+
+def _refuse_occupied(folder: Path) -> None:
+    if folder.is_file() or is_occupied(folder):
+        raise ProjectError(f"{folder} already exists; a project needs a new or empty folder")

@@ -1,0 +1,128 @@
+"""Questions, what people send back, and answers as the log keeps them."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from seqal.corpus import Source
+from seqal.errors import InputError, quote
+from seqal.tagset import OUTSIDE, UNKNOWN, Scheme
+
+Kind = Literal["label", "second-look"]
+Origin = Literal["typed", "accepted", "imported"]
+
+
+@dataclass(frozen=True)
+class Question:
+    """A request to tag `tokens[start:end]`.
+
+    `suggested` and `tags` have an entry for each token, `?` where there is none. `tags` is the
+    latest answer, or None if there has been no answer.
+    """
+
+    id: str
+    sentence: int
+    tokens: list[str]
+    start: int
+    end: int
+    suggested: list[str]
+    tags: list[str] | None = None
+    kind: Kind = "label"
+    annotator: str | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What came back for a question or a sentence, not yet checked.
+
+    `tags` has None for a word left blank, or is None if all were. `place` says where the reply
+    stands, for messages, and `word_places` where each word does if they stand apart.
+    `context_is_unknown` means that the words outside the region went out already marked `?`.
+    """
+
+    place: str
+    tags: Sequence[str | None] | None
+    question: str | None = None
+    sentence: int | None = None
+    tokens: Sequence[str] | None = None
+    suggested: Sequence[str] | None = None
+    reviewed: bool = False
+    word_places: Sequence[str] = ()
+    context_is_unknown: bool = False
+    file: str | None = None
+
+    @classmethod
+    def to(cls, question: Question | str, tags: Sequence[str]) -> "Reply":
+        """A reply to a question, or to a question's id."""
+        if isinstance(tags, str):
+            raise InputError(f"the tags are the string {quote(tags)}; give a list, one a token")
+        if isinstance(question, str):
+            return cls(question, list(tags), question)
+        return cls(question.id, list(tags), question.id, question.sentence, question.tokens)
+
+    def place_of(self, word: int) -> str:
+        return self.word_places[word] if word < len(self.word_places) else self.place
+
+
+class Mark(NamedTuple):
+    """A character range of a sentence, with a label's id, or None for words outside any entity.
+
+    `continued` means that the entity began before the range, at an unknown word.
+    """
+
+    start: int
+    end: int
+    label: int | None
+    continued: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What one person said of one sentence. With no marks, they skipped the question."""
+
+    question: str | None
+    sentence: int
+    annotator: str
+    origin: Origin
+    marks: tuple[Mark, ...]
+    file: str | None = None
+
+    @property
+    def subject(self) -> str | int:
+        """What it answers. A person's later answer on the same subject replaces the earlier."""
+        return self.question or self.sentence
+
+    def tags(self, source: Source, scheme: Scheme, name: Callable[[int], str | None]) -> list[str]:
+        """One tag a word. `name` gives each label's name, or None for one that was removed."""
+        starts = [start for start, _ in source.offsets]
+        tags = [UNKNOWN] * len(starts)
+        for mark in self.marks:
+            first, stop = bisect_left(starts, mark.start), bisect_left(starts, mark.end)
+            label = None if mark.label is None else name(mark.label)
+            if scheme == "plain":
+                tags[first] = label or UNKNOWN
+            else:
+                tags[first:stop] = [f"I-{label}" if label else OUTSIDE] * (stop - first)
+                if label and not mark.continued:
+                    tags[first] = f"B-{label}"
+        return tags
+
+
+def marks_of(
+    tags: Sequence[str], source: Source, scheme: Scheme, ids: dict[str, int]
+) -> tuple[Mark, ...]:
+    """The inverse of `Answer.tags`, for IOB2 or plain tags."""
+    marks: list[Mark] = []
+    before = UNKNOWN
+    for tag, (start, end) in zip(tags, source.offsets, strict=True):
+        if tag == UNKNOWN:
+            pass
+        elif scheme == "plain":
+            marks.append(Mark(start, end, ids[tag]))
+        elif before == tag == OUTSIDE or (tag[0] == "I" and before != UNKNOWN):
+            marks[-1] = marks[-1]._replace(end=end)
+        else:
+            marks.append(Mark(start, end, None if tag == OUTSIDE else ids[tag[2:]], tag[0] == "I"))
+        before = tag
+    return tuple(marks)

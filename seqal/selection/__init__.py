@@ -1,0 +1,1 @@
+"""Choosing what to ask: budgets, costs, regions, scores and batches."""

@@ -1,0 +1,71 @@
+"""Proposing regions: runs of askable words inside one sentence, as ranges of candidate rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqal.corpus import Indices
+from seqal.selection.candidates import Candidates, Scores
+
+MAX_WINDOW = 24
+
+
+class Regions(NamedTuple):
+    starts: Indices
+    ends: Indices
+
+    def take(self, chosen: Indices) -> "Regions":
+        return Regions(self.starts[chosen], self.ends[chosen])
+
+    def totals(self, scores: Scores) -> Scores:
+        """The sum of some word scores over each region."""
+        before = np.concatenate([[0], np.cumsum(scores)])
+        return np.asarray(before[self.ends] - before[self.starts])
+
+
+def sentences(candidates: Candidates) -> Regions:
+    """Whole sentences or, where some words are taken, what is left of them."""
+    return _split(candidates, np.ones(len(candidates.words), bool))
+
+
+def units(candidates: Candidates) -> Regions:
+    """Single words, each widened to the entity that it is thought to be in."""
+    annotations = candidates.annotations
+    posterior = candidates.posterior
+    path = posterior.best_path if posterior else annotations.tags[candidates.words]
+    # An unknown tag indexes the appended entry.
+    return _split(candidates, np.append(annotations.tagset.continues, False)[path])
+
+
+def windows(candidates: Candidates, gains: Scores, overhead: float) -> Regions:
+    """For each unit, the run of units from it that gives most gain for its cost plus `overhead`.
+
+    Expected entities are left out of that cost: a ratio that charges for them learns to avoid them.
+    """
+    starts, ends = units(candidates)
+    whole = sentences(candidates)
+    limits = whole.ends[np.searchsorted(whole.ends, starts, side="right")]
+    limits = np.minimum(limits, np.maximum(starts + MAX_WINDOW, ends))
+    before = np.concatenate([[0], np.cumsum(gains)])
+    best_ratios, best_ends = np.full(len(starts), -1.0), ends.copy()
+    first, extra = np.arange(len(starts)), 0
+    while len(first):
+        start, end = starts[first], ends[first + extra]
+        cost = candidates.cost(start, end, with_entities=False) + overhead
+        ratios = (before[end] - before[start]) / cost
+        better = ratios > best_ratios[first]
+        best_ratios[first[better]], best_ends[first[better]] = ratios[better], end[better]
+        extra += 1
+        first = first[first + extra < len(starts)]
+        first = first[ends[first + extra] <= limits[first]]
+    return Regions(starts, best_ends)
+
+
+def _split(candidates: Candidates, joins_previous: NDArray[np.bool_]) -> Regions:
+    askable = candidates.askable
+    joined = joins_previous & askable & np.roll(askable, 1)
+    joined[candidates.bounds[:-1]] = False
+    return Regions(
+        np.flatnonzero(askable & ~joined), np.flatnonzero(askable & ~np.roll(joined, -1)) + 1
+    )

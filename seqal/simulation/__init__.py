@@ -1,0 +1,1 @@
+"""Running the loop against known tags, to measure what a strategy saves."""

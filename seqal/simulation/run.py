@@ -1,0 +1,81 @@
+"""One simulated project, from no labels to the last budget."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from seqal.project import Project
+from seqal.questions import Reply
+from seqal.selection.budget import Budget, Costs, Unit
+from seqal.selection.strategies import Strategy
+from seqal.simulation.oracle import Oracle
+from seqal.tagged import TaggedCorpus
+
+# A round spends this share of what was spent before it, and at least `_SMALLEST_ROUND`.
+_GROWTH = 0.2
+_SMALLEST_ROUND: dict[Unit, float] = {"words": 100, "questions": 20, "seconds": 240}
+# Costs are known only once a question is answered, so the round before a point asks for more.
+_SPARE = 1.5
+
+
+@dataclass(frozen=True)
+class Point:
+    """Everything is counted from the start of the run. `wait_s` is time in training and asking."""
+
+    budget: str
+    f1: float
+    words_labelled: int
+    words_read: int
+    questions: int
+    effort_s: float
+    wait_s: float
+
+
+class Run:
+    def __init__(self, project: Project, strategy: Strategy, oracle: Oracle) -> None:
+        self._project, self._strategy, self._oracle = project, strategy, oracle
+        self._costs = Costs(project.pool, project.config.effort, project.tagset.scheme)
+        self._spent: dict[Unit, float] = {"words": 0, "questions": 0, "seconds": 0}
+        self._words_read = 0
+        self._wait_s = 0.0
+
+    def points(self, budgets: Mapping[str, Budget], test: TaggedCorpus) -> Iterator[Point]:
+        for name, budget in budgets.items():
+            while self._round(budget):
+                pass
+            words_labelled, f1 = self._project.status().words_labelled, 0.0
+            if self._project.can_train():
+                began = time.perf_counter()
+                self._project.train()
+                self._wait_s += time.perf_counter() - began
+                f1 = self._project.evaluate(test).f1
+            questions, effort_s = int(self._spent["questions"]), round(self._spent["seconds"], 1)
+            wait_s = round(self._wait_s, 2)
+            yield Point(name, f1, words_labelled, self._words_read, questions, effort_s, wait_s)
+
+    def _round(self, point: Budget) -> bool:
+        """Ask and answer once, never going past the point. Returns whether there is more to do."""
+        unit, left = point.unit, point.amount - self._spent[point.unit]
+        if left < 1:
+            return False
+        size = max(_SMALLEST_ROUND[unit], _GROWTH * self._spent[unit])
+        if left < _SPARE * size or not self._strategy.uses_model:
+            size = left * _SPARE if unit == "seconds" else left
+        began = time.perf_counter()
+        questions = self._project.ask(Budget(size, unit), self._strategy)
+        self._wait_s += time.perf_counter() - began
+
+        replies: list[Reply] = []
+        for question in questions:
+            tags = self._oracle.answer(question)
+            starts, ends, entities = self._costs.answered(question.sentence, tags)
+            costs = {one: self._costs.of(one, starts, ends, entities).sum() for one in self._spent}
+            if self._spent[unit] + costs[unit] > point.amount:
+                break
+            self._spent = {one: float(self._spent[one] + costs[one]) for one in self._spent}
+            self._words_read += int(self._costs.words_read(starts, ends).sum())
+            replies.append(Reply.to(question, tags))
+        self._project.answer_all(replies, "oracle")
+        if len(replies) < len(questions):
+            self._project.release(questions[len(replies) :])
+        return 0 < len(replies) == len(questions)

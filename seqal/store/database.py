@@ -1,0 +1,125 @@
+"""The SQLite file: texts, and an append-only log of events."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from seqal.corpus import Corpus, Source
+from seqal.errors import ProjectError
+
+FORMAT_VERSION = 1
+LOCK_WAIT_S = 60
+
+EventKind = Literal["labels", "pool", "test", "round", "answers", "undo", "release", "scores"]
+
+_SCHEMA = f"""
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE texts (
+    id INTEGER PRIMARY KEY,
+    words TEXT NOT NULL,
+    sentence_bounds TEXT NOT NULL,
+    document_bounds TEXT NOT NULL,
+    sources TEXT NOT NULL
+);
+CREATE TABLE log (
+    id INTEGER PRIMARY KEY,
+    at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
+    kind TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE TRIGGER log_is_never_changed BEFORE UPDATE ON log
+    BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+CREATE TRIGGER log_is_never_cut BEFORE DELETE ON log
+    BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
+"""
+
+_REMEDIES = {
+    "SQLITE_FULL": "nothing was changed; free some disk space and try again",
+    "SQLITE_IOERR": "nothing was changed; check that the disk has space and try again",
+    "SQLITE_BUSY": "another process is writing to the project; try again",
+    "SQLITE_READONLY": "make the project's folder writable",
+    "SQLITE_CANTOPEN": "check that the file is there, and that the disk has space",
+}
+
+
+class Transaction:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def events_after(self, event: int) -> list[tuple[int, EventKind, Any]]:
+        query = "SELECT id, kind, body FROM log WHERE id > ? ORDER BY id"
+        rows = self._connection.execute(query, (event,))
+        return [(number, kind, json.loads(body)) for number, kind, body in rows]
+
+    def append(self, kind: EventKind, body: dict[str, Any]) -> None:
+        row = (kind, json.dumps(body, default=vars))
+        self._connection.execute("INSERT INTO log (kind, body) VALUES (?, ?)", row)
+
+    def put_text(self, corpus: Corpus) -> int | None:
+        parts = (
+            corpus.words,
+            corpus.sentence_bounds.tolist(),
+            corpus.document_bounds.tolist(),
+            [source and (source.text, source.offsets) for source in corpus.sources],
+        )
+        query = "INSERT INTO texts VALUES (NULL, ?, ?, ?, ?)"
+        return self._connection.execute(query, [json.dumps(part) for part in parts]).lastrowid
+
+    def get_text(self, number: int) -> Corpus:
+        query = "SELECT words, sentence_bounds, document_bounds, sources FROM texts WHERE id = ?"
+        row = self._connection.execute(query, (number,)).fetchone()
+        words, sentence_bounds, document_bounds, sources = map(json.loads, row)
+        return Corpus(
+            tuple(words),
+            np.array(sentence_bounds, np.int64),
+            np.array(document_bounds, np.int64),
+            tuple(source and Source(source[0], tuple(map(tuple, source[1]))) for source in sources),
+        )
+
+
+class Database:
+    """No connection outlives a transaction, so threads and processes can share a project."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @classmethod
+    def create(cls, path: Path) -> "Database":
+        database = cls(path)
+        with database._connect("rwc") as connection:
+            connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
+        return database
+
+    @contextmanager
+    def transaction(self, write: bool = False) -> Iterator[Transaction]:
+        """All or nothing, and on disk once the block ends. Writers take turns."""
+        with self._connect("rw") as connection:
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+            if version != FORMAT_VERSION:
+                remedy = "upgrade seqal" if version > FORMAT_VERSION else "restore it from a copy"
+                raise ProjectError(
+                    f"{self.path} has format version {version}, and this seqal reads version "
+                    f"{FORMAT_VERSION}; {remedy}"
+                )
+            yield Transaction(connection)
+            connection.execute("COMMIT")
+
+    @contextmanager
+    def _connect(self, mode: str) -> Iterator[sqlite3.Connection]:
+        address = f"{self.path.absolute().as_uri()}?mode={mode}"
+        try:
+            connection = sqlite3.connect(address, LOCK_WAIT_S, isolation_level=None, uri=True)
+            with closing(connection):
+                connection.execute("PRAGMA synchronous = EXTRA")
+                connection.execute("PRAGMA fullfsync = ON")
+                yield connection
+        except sqlite3.DatabaseError as error:
+            kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            remedy = _REMEDIES.get(kind, "the file is damaged; restore it from a copy")
+            raise ProjectError(f"{self.path}: {error}; {remedy}") from error
