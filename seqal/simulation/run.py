@@ -4,6 +4,9 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
+from seqal.corpus import expand
 from seqal.project import Project
 from seqal.questions import Reply
 from seqal.selection.budget import Budget, Costs, Unit
@@ -36,6 +39,7 @@ class Run:
         self._project, self._strategy, self._oracle = project, strategy, oracle
         self._costs = Costs(project.pool, project.config.effort, project.tagset.scheme)
         self._spent: dict[Unit, float] = {"words": 0, "questions": 0, "seconds": 0}
+        self._revealed = np.zeros(len(project.pool.words), bool)
         self._words_read = 0
         self._wait_s = 0.0
 
@@ -70,9 +74,13 @@ class Run:
             tags = self._oracle.answer(question)
             starts, ends, entities = self._costs.answered(question.sentence, tags)
             costs = {one: self._costs.of(one, starts, ends, entities).sum() for one in self._spent}
+            # Two questions may fall in one entity. It takes time twice, but its words count once.
+            words = expand(starts, ends)
+            costs["words"] -= self._revealed[words].sum()
             if self._spent[unit] + costs[unit] > point.amount:
                 break
             self._spent = {one: float(self._spent[one] + costs[one]) for one in self._spent}
+            self._revealed[words] = True
             self._words_read += int(self._costs.words_read(starts, ends).sum())
             replies.append(Reply.to(question, tags))
         self._project.answer_all(replies, "oracle")
