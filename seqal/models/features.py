@@ -21,7 +21,7 @@ from seqal.models import spelling
 from seqal.models.cache import FeatureCache, Vectors
 from seqal.models.encoder import Encoder, Passage
 from seqal.models.hardware import compute_type
-from seqal.models.passages import Passages
+from seqal.models.passages import Passages, comes_in_documents
 from seqal.models.projection import Projection, quantize
 from seqal.runs import chunks
 
@@ -35,7 +35,12 @@ class Featurizer:
 
     config: Config
     projection: Projection
-    document_dimensions: int
+    in_documents: bool
+
+    @property
+    def document_dimensions(self) -> int:
+        wanted = self.config.encoder.document_dimensions * self.in_documents
+        return min(wanted, self.projection.axes.shape[1])
 
     @property
     def width(self) -> int:
@@ -44,11 +49,14 @@ class Featurizer:
     @cached_property
     def key(self) -> str:
         """Equal for featurizers that give the same features."""
-        return _key(self.config, self.projection.axes.numpy().tobytes(), self.document_dimensions)
+        return _key(self.config, self.projection.axes.numpy().tobytes(), self.in_documents)
 
     @cached_property
     def encoder(self) -> Encoder:
         return Encoder(self.config.encoder, compute_type(self.config.hardware))
+
+    def passages(self, corpus: Corpus) -> Passages:
+        return Passages(corpus, self.in_documents)
 
     def __call__(self, passages: Sequence[Passage], encoded: Tensor | None = None) -> Vectors:
         features = self.projection(self.encoder.encode(passages) if encoded is None else encoded)
@@ -59,13 +67,12 @@ class Featurizer:
         return quantize(torch.cat(parts, dim=1)).numpy()
 
     def tensors(self) -> dict[str, Tensor]:
-        shared = torch.tensor(self.document_dimensions)
-        return vars(self.projection) | {"document_dimensions": shared}
+        return vars(self.projection) | {"in_documents": torch.tensor(self.in_documents)}
 
     @classmethod
     def from_tensors(cls, config: Config, tensors: dict[str, Tensor]) -> "Featurizer":
         projection = Projection(tensors["mean"], tensors["axes"])
-        return cls(config, projection, int(tensors["document_dimensions"]))
+        return cls(config, projection, bool(tensors["in_documents"]))
 
 
 class Features:
@@ -81,9 +88,10 @@ class Features:
         cls, corpus: Corpus, config: Config, folder: Path | None, sentences: int | None = None
     ) -> "Features":
         """Features under a projection fitted to a sample of the first `sentences`, or of all."""
-        passages = Passages(corpus)
+        in_documents = comes_in_documents(corpus, sentences)
+        passages = Passages(corpus, in_documents)
         sample = passages.sample(SAMPLE_WORDS, sentences)
-        name = _key(config, passages.keys[sample].tobytes())
+        name = _key(config, passages.keys[sample].tobytes(), in_documents)
         saved = folder and folder / f"projection-{name}.safetensors"
         if saved:
             with suppress(FileNotFoundError, SafetensorError):
@@ -99,9 +107,7 @@ class Features:
                 advance(len(parts[-1]))
             encoded = torch.cat(parts)
             projection = Projection.fit(encoded, config.encoder.dimensions)
-        in_documents = any(len(text) > 1 for text in texts)
-        shared = min(config.encoder.document_dimensions, projection.axes.shape[1]) * in_documents
-        features = cls(passages, Featurizer(config, projection, shared), folder)
+        features = cls(passages, Featurizer(config, projection, in_documents), folder)
         if saved:
             with staged(saved) as draft:
                 draft.write_bytes(safetensors.torch.save(features.featurizer.tensors()))

@@ -13,7 +13,6 @@ from seqal.corpus import Corpus
 from seqal.files import staged
 from seqal.models.features import SAMPLE_WORDS, Features
 from seqal.models.head import Head
-from seqal.models.passages import Passages
 from seqal.models.tagger import Tagger
 from seqal.store.history import History
 
@@ -42,7 +41,7 @@ class Learner:
         return self._features
 
     def features_of(self, corpus: Corpus, tagger: Tagger) -> Features:
-        return Features(Passages(corpus), tagger.featurizer, self._cache)
+        return Features(tagger.featurizer.passages(corpus), tagger.featurizer, self._cache)
 
     @property
     def is_warm(self) -> bool:

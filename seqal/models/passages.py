@@ -10,16 +10,28 @@ from seqal.corpus import Corpus, Indices, expand
 # Context stops here, so that a whole book given as one document is not encoded in one piece.
 MAX_PASSAGE_WORDS = 2000
 
+_DOCUMENT_SHARE = 0.2
+
+
+def comes_in_documents(corpus: Corpus, sentences: int | None = None) -> bool:
+    """Whether enough of the first `sentences`, or of all, have neighbours to learn to use them.
+
+    A head that has learned from lone sentences does worse, not better, when given their context.
+    """
+    sizes = np.diff(corpus.document_bounds)[corpus.document_of_sentence[:sentences]]
+    return bool((sizes > 1).mean() >= _DOCUMENT_SHARE)
+
 
 class Passages:
     """Passage `i` is the sentences from `bounds[i]` up to `bounds[i + 1]`: often a document."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, in_documents: bool) -> None:
         self.corpus = corpus
         documents = corpus.document_of_sentence
         document_starts = corpus.sentence_bounds[corpus.document_bounds[documents]]
         part = (corpus.sentence_bounds[:-1] - document_starts) // MAX_PASSAGE_WORDS
         opens = (np.diff(documents, prepend=-1) != 0) | (np.diff(part, prepend=0) != 0)
+        opens |= not in_documents
         self.bounds: Indices = np.append(np.flatnonzero(opens), len(corpus))
         self.of_sentence: Indices = np.cumsum(opens) - 1
         self.word_bounds: Indices = corpus.sentence_bounds[self.bounds]

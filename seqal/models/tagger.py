@@ -17,7 +17,6 @@ from seqal.metrics import Scores, score
 from seqal.models import saving
 from seqal.models.features import SHARD_WORDS, Features, Featurizer
 from seqal.models.head import Head
-from seqal.models.passages import Passages
 from seqal.models.posterior import Posterior
 from seqal.models.training import train
 from seqal.runs import Runs, chunks
@@ -99,7 +98,7 @@ class Tagger:
 
     def tag_corpus(self, corpus: Corpus, features: Features | None = None) -> TaggedCorpus:
         """Tag a corpus, a part at a time. `features` are its cached features, if it has any."""
-        passages = features.passages if features else Passages(corpus)
+        passages = features.passages if features else self.featurizer.passages(corpus)
         path = np.empty(len(corpus.words), np.int64)
         # Passages of like size make fuller batches.
         order = np.argsort(passages.sizes, stable=True)

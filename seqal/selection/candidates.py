@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 Scores = NDArray[np.float64]
 
-# Entities a word where no model says: about the rate in news and in scientific abstracts.
+# Entities a word in news and in scientific abstracts, and how many words of answers it counts as.
 _USUAL_ENTITY_RATE = 0.1
+_USUAL_RATE_WORDS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,14 @@ class Candidates:
     def _entities_before(self) -> Scores:
         begins = np.zeros(len(self.words) + 1)
         if self.annotations.tagset.scheme == "spans":
-            marginals = self.posterior.marginals if self.posterior else None
-            begins[1:] = _USUAL_ENTITY_RATE if marginals is None else marginals[:, 1::2].sum(1)
+            posterior = self.posterior
+            begins[1:] = posterior.marginals[:, 1::2].sum(1) if posterior else self._entity_rate()
         return np.cumsum(begins)
+
+    def _entity_rate(self) -> float:
+        """The rate in sentences that are answered whole. Regions are chosen for their entities."""
+        tags, bounds = self.annotations.tags, self.annotations.corpus.sentence_bounds
+        complete = np.logical_and.reduceat(self.annotations.known, bounds[:-1])
+        answered = tags[np.repeat(complete, np.diff(bounds))]
+        entities = np.count_nonzero(answered % 2) + _USUAL_ENTITY_RATE * _USUAL_RATE_WORDS
+        return float(entities / (len(answered) + _USUAL_RATE_WORDS))

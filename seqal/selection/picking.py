@@ -17,6 +17,8 @@ _COMPARED_WORDS = 2048
 # A region's words with less than this share of its top gain are only along for the ride.
 _DOUBTFUL_SHARE = 0.2
 _SHORTLIST = 4000
+# Insisting on the very best region means scoring many times more of them again.
+_NEAR_ENOUGH = 0.9
 _MISFITS = 50
 
 
@@ -49,7 +51,7 @@ def varied(
             if batch.taken[rows].any():
                 continue
             ratio = batch.gain(rows) / costs[number]
-            if ratio < max(-queue[0][0] if queue else -np.inf, best_of_rest):
+            if ratio < _NEAR_ENOUGH * max(-queue[0][0] if queue else 0, best_of_rest):
                 heapq.heappush(queue, (-ratio, number))
                 continue
             batch.add(rows)

@@ -58,11 +58,17 @@ def test_context_is_the_document_and_nothing_else(model):
     target, neighbour = ["Jordan", "won"], ["The", "river", "flooded"]
 
     def vector(documents):
-        passages = Passages(seqal.Corpus.from_documents(documents))
+        passages = model.featurizer.passages(seqal.Corpus.from_documents(documents))
         return everything(Features(passages, model.featurizer, None))[:2]
 
     assert torch.equal(vector([[target]]), vector([[target], [neighbour]]))
     assert not torch.equal(vector([[target]]), vector([[target, neighbour]]))
+
+
+def test_a_model_that_learned_without_documents_reads_each_sentence_alone(small, tiny):
+    alone = seqal.TaggedCorpus.from_sentences(small.corpus, small.sentence_tags())
+    trained = seqal.train(alone, settings=tiny | {"training.steps": 10})
+    assert trained.tag(small) == trained.tag(alone)
 
 
 def test_word_vectors_are_subword_means_of_the_real_network(config):
@@ -80,7 +86,7 @@ def test_word_vectors_are_subword_means_of_the_real_network(config):
 
 
 def test_a_huge_document_is_cut_into_passages():
-    passages = Passages(seqal.Corpus.from_documents([[["a"] * 10] * 1000, [["b"]]]))
+    passages = Passages(seqal.Corpus.from_documents([[["a"] * 10] * 1000, [["b"]]]), True)
     assert passages.sizes.tolist() == [MAX_PASSAGE_WORDS] * 5 + [1]
 
 
