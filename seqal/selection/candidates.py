@@ -57,6 +57,11 @@ class Candidates:
     def types(self) -> Indices:
         return self.annotations.corpus.word_types[self.words]
 
+    @cached_property
+    def capitalised(self) -> NDArray[np.bool_]:
+        words = self.annotations.corpus.words
+        return np.array([words[word][0].isupper() for word in self.words.tolist()])
+
     def cost(self, starts: Indices, ends: Indices, with_entities: bool = True) -> Scores:
         """What these regions of rows are expected to cost, in the budget's unit."""
         entities = self._entities_before[ends] - self._entities_before[starts]

@@ -31,11 +31,12 @@ def sentences(candidates: Candidates) -> Regions:
 
 def units(candidates: Candidates) -> Regions:
     """Single words, each widened to the entity that it is thought to be in."""
-    annotations = candidates.annotations
-    posterior = candidates.posterior
-    path = posterior.best_path if posterior else annotations.tags[candidates.words]
-    # An unknown tag indexes the appended entry.
-    return _split(candidates, np.append(annotations.tagset.continues, False)[path])
+    annotations, posterior = candidates.annotations, candidates.posterior
+    if posterior:
+        return _split(candidates, annotations.tagset.continues[posterior.best_path])
+    # With no model, capitalised words in a row are most likely one name.
+    in_name = candidates.capitalised & (annotations.tagset.scheme == "spans")
+    return _split(candidates, in_name & np.roll(in_name, 1))
 
 
 def windows(candidates: Candidates, gains: Scores, overhead: float) -> Regions:

@@ -28,9 +28,8 @@ def promise(candidates: Candidates) -> Scores:
         return np.ones(len(words))
     counts = np.bincount(corpus.word_types)[candidates.types]
     rare = counts <= max(3, _RARE_SHARE * len(corpus.words))
-    initials = [corpus.words[word][0] for word in words.tolist()]
-    lettered = np.array([initial.isalpha() for initial in initials])
-    capitalised = np.array([initial.isupper() for initial in initials])
+    lettered = np.array([corpus.words[word][0].isalpha() for word in words.tolist()])
+    capitalised = candidates.capitalised.copy()
     capitalised[candidates.bounds[:-1]] = False
     return np.asarray(rare * lettered * np.where(capitalised, 1, _LOWER_CASE_PROMISE))
 
