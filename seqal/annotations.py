@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seqal.corpus import Corpus, Indices
 from seqal.tagged import TaggedCorpus
-from seqal.tagset import OUTSIDE, UNKNOWN, TagSet
+from seqal.tagset import UNKNOWN, TagSet
 
 NOT_KNOWN = -1
 
@@ -34,8 +34,7 @@ class Annotations:
     @classmethod
     def from_tagged(cls, tagged: TaggedCorpus, tagset: TagSet | None = None) -> "Annotations":
         tagset = tagged.tagset if tagset is None else tagset
-        numbers = tagset.index | {UNKNOWN: NOT_KNOWN}
-        tags = np.array([numbers[tag] for tag in tagged.tags], np.int16)
+        tags = _numbered(tagged.tags, tagset)
         return cls(tagged.corpus, tagset, tags, np.zeros_like(tags))
 
     @classmethod
@@ -49,10 +48,9 @@ class Annotations:
         tags = np.full(len(corpus.words), NOT_KNOWN, np.int16)
         eras = np.zeros_like(tags)
         era_of: dict[tuple[str, ...], int] = {(): 0}
-        numbers = tagset.index | {UNKNOWN: NOT_KNOWN}
         for sentence, said, unseen in answers:
             words = slice(*corpus.sentence_bounds[sentence : sentence + 2])
-            new = np.array([numbers[tag] for tag in said], np.int16)
+            new = _numbered(said, tagset)
             _overlay(tags[words], new, tagset)
             eras[words][new != NOT_KNOWN] = era_of.setdefault(unseen, len(era_of))
         eras[tags == NOT_KNOWN] = 0
@@ -97,21 +95,38 @@ class Annotations:
         return evidence
 
     def to_tagged(self) -> TaggedCorpus:
-        names = (*self.tagset.tags, UNKNOWN)  # NOT_KNOWN indexes the last.
-        tags = tuple(names[tag] for tag in self.tags.tolist())
-        return TaggedCorpus(self.corpus, tags, self.tagset.scheme)
+        return TaggedCorpus(self.corpus, tuple(_spelt(self.tags, self.tagset)), self.tagset.scheme)
+
+
+def combine(rows: Sequence[Sequence[str]], tagset: TagSet) -> list[str]:
+    """What some answers on one sentence add up to, oldest first."""
+    tags = np.full(len(rows[0]), NOT_KNOWN, np.int16)
+    for row in rows:
+        _overlay(tags, _numbered(row, tagset), tagset)
+    return _spelt(tags, tagset)
+
+
+def _numbered(tags: Sequence[str], tagset: TagSet) -> NDArray[np.int16]:
+    return np.array([NOT_KNOWN if tag == UNKNOWN else tagset.index[tag] for tag in tags], np.int16)
+
+
+def _spelt(tags: NDArray[np.int16], tagset: TagSet) -> list[str]:
+    return [UNKNOWN if tag == NOT_KNOWN else tagset.tags[tag] for tag in tags.tolist()]
 
 
 def _overlay(old: NDArray[np.int16], new: NDArray[np.int16], tagset: TagSet) -> None:
-    """Write one sentence's new tags over the old, and forget old entities that they break."""
-    said = new != NOT_KNOWN
-    if tagset.scheme == "spans" and (old != NOT_KNOWN).any():
-        continues = np.append(tagset.continues, False)
-        # Words of one old entity share a group; any other word is a group by itself.
-        group = np.cumsum(~continues[old])
+    """Write one sentence's new tags over the old, and forget what they break of old entities."""
+    said, known = new != NOT_KNOWN, old != NOT_KNOWN
+    if tagset.scheme == "spans" and known.any():
+        continues = np.append(tagset.continues, False)  # NOT_KNOWN indexes the last.
         next_new, next_old = np.append(new[1:], NOT_KNOWN), np.append(old[1:], NOT_KNOWN)
-        changed = said & (new != old)
-        ends_sooner = (new > tagset.index[OUTSIDE]) & (next_new == NOT_KNOWN) & continues[next_old]
-        cannot_lead = ~said & continues[next_new] & ~tagset.legal[old, next_new]
-        old[np.isin(group, group[changed | ends_sooner | cannot_lead])] = NOT_KNOWN
+        changed = said & known & (new != old)
+        cannot_lead = known & ~said & continues[next_new] & ~tagset.legal[old, next_new]
+        entity = np.cumsum(~continues[old])
+        broken = np.isin(entity, entity[changed | cannot_lead])
+        # A new tag cuts off the old words after it, unless it is the start that they lacked.
+        cuts = said & (next_new == NOT_KNOWN) & (known | ~tagset.legal[new, next_old])
+        for word in np.flatnonzero(cuts & continues[next_old]):
+            broken[word + 1 :] |= entity[word + 1 :] == entity[word]
+        old[broken] = NOT_KNOWN
     old[said] = new[said]

@@ -1,18 +1,18 @@
 """Checking replies against a project, and turning them into answers for its log."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import accumulate
 
-from seqal.corpus import Corpus
 from seqal.errors import Fault, Faults, quote, suggest
-from seqal.formats.batches import shown
-from seqal.questions import Answer, Origin, Question, Reply, marks_of
+from seqal.formats.batches import same_word
+from seqal.labels import LabelBook
+from seqal.questions import Answer, Cells, Origin, Question, Reply, marks_of
 from seqal.store.history import History
-from seqal.tagged import TaggedCorpus
 from seqal.tagset import OUTSIDE, UNKNOWN, is_span_tag, label_of, to_iob2
 
 DEFAULT_ANNOTATOR = "me"
+_UNREADABLE = "!"
 
 
 @dataclass
@@ -28,15 +28,22 @@ class Receipt:
 
 @dataclass
 class Intake:
-    """One import. `check` fills `answers` with what is new, or raises with every fault."""
+    """One import. `check` fills `answers` with what is new, or raises with every fault.
+
+    A reply is compared with what its file held last time, or else with the person's latest answer,
+    and only the difference is taken. So an old file never undoes corrections made since.
+    """
 
     history: History
     annotator: str | None = None
     accept_suggestions: bool = False
+    with_undone: bool = False
     faults: Faults = field(default_factory=Faults)
     answers: list[Answer] = field(default_factory=list)
     receipt: Receipt = field(default_factory=Receipt)
-    _seen: dict[str | int, tuple[str, list[str]]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    _seen: dict[str | int, tuple[str, Cells]] = field(default_factory=dict)
+    _by_sentence: dict[int, list[tuple[str, list[str]]]] = field(default_factory=dict)
 
     def check(self, replies: Iterable[Reply | Fault]) -> "Intake":
         for reply in replies:
@@ -76,7 +83,7 @@ class Intake:
         for index, (given, word) in enumerate(
             zip(reply.tokens or (), question.tokens, strict=False)
         ):
-            if given != word and given != shown(word):
+            if not same_word(given, word):
                 problem = f"the word is {quote(given)} where the project has {quote(word)}"
                 self.faults.add(reply.place_of(index), f"{problem}; {remedy}")
                 return False
@@ -90,134 +97,156 @@ class Intake:
         return True
 
     def _take(self, reply: Reply, question: Question) -> None:
-        typed = _typed(reply, question)
-        filled = [
-            suggestion if tag is None else tag
-            for tag, suggestion in zip(typed, question.suggested, strict=True)
-        ]
-        said = [UNKNOWN if tag is None else tag for tag in typed]
-        origin: Origin = "typed" if question.id else "imported"
-        if reply.reviewed and filled != said:
-            if self.accept_suggestions:
-                said, origin = filled, "accepted"
-            elif self._is_in_log(reply, question, self._spell(reply, filled)):
-                self.receipt.unchanged += 1
-                return
-            else:
-                self.receipt.unaccepted += 1
-        if origin != "accepted" and all(tag is None for tag in typed):
-            self.receipt.unanswered += 1
-        elif (tags := self._spell(reply, said)) is not None:
-            self._record(reply, question, tags, origin)
-
-    def _record(self, reply: Reply, question: Question, tags: list[str], origin: Origin) -> None:
         history, subject = self.history, question.id or question.sentence
-        if subject in self._seen:
-            place, earlier = self._seen[subject]
-            if earlier != tags:
-                self.faults.add(reply.place, f"this is answered otherwise at {place}; keep one")
+        versions = history.answers.about(
+            question.sentence, subject, self.annotator, self.with_undone
+        )
+        in_file = (
+            history.answers.last_seen_in(reply.file, subject, versions) if reply.file else None
+        )
+        before = in_file or (
+            versions[-1].answer.cells if versions else [None] * len(question.tokens)
+        )
+        typed = self._typed(reply, question, in_file)
+        cells = [old if new is None else new for old, new in zip(before, typed, strict=True)]
+
+        origin: Origin = "typed" if question.id else "imported"
+        fillable = [
+            i for i, tag in enumerate(question.suggested) if cells[i] is None and tag != UNKNOWN
+        ]
+        if reply.reviewed and fillable and self.accept_suggestions:
+            origin = "accepted"
+            for index in fillable:
+                cells[index] = question.suggested[index]
+        elif reply.reviewed and fillable:
+            self.receipt.unaccepted += 1
+        if origin != "accepted" and not any(typed) and not (reply.reviewed and any(before)):
+            self.receipt.unanswered += 1
             return
-        self._seen[subject] = (reply.place, tags)
-        if self._is_in_log(reply, question, tags):
+        if self._is_repeat(reply, subject, cells):
+            return
+
+        tags = self._numbered(cells)
+        changed = {i for i, cell in enumerate(cells) if cell != before[i]}
+        if in_file is None:
+            # Only a file's own past shows that a word was left alone. Else, saying it means it.
+            in_force = history.tags_in_force(question.sentence)
+            said = (i for i, cell in enumerate(typed) if cell not in (None, UNKNOWN))
+            changed |= {i for i in said if self._named(tags[i]) != in_force[i]}
+        if not changed:
             self.receipt.unchanged += 1
             return
-        labels = history.labels
-        for index, tag in enumerate(tags):
-            label = label_of(tag, labels.scheme)
-            if label is not None and label not in labels.in_force:
-                problem = f"the label {quote(label)} was removed; add it again, or give another tag"
-                self.faults.add(reply.place_of(index), problem)
-                return
-        annotator = self.annotator or question.annotator or DEFAULT_ANNOTATOR
-        if history.versions(subject, annotator):
+        changed = self._whole_entities(changed, tags, self._numbered(before))
+        sound = [self._is_sound(cells[i], tags[i], reply.place_of(i)) for i in sorted(changed)]
+        if not all(sound):
+            return
+
+        named = self.annotator or question.annotator
+        annotator = named or (versions[-1].answer.annotator if versions else DEFAULT_ANNOTATOR)
+        source = history.pool.source(question.sentence)
+        new = [tag if i in changed else UNKNOWN for i, tag in enumerate(tags)]
+        taken_back = (i for i in sorted(changed) if new[i] == UNKNOWN != (before[i] or UNKNOWN))
+        marks = marks_of(new, source, history.labels.scheme)
+        withdrawn = tuple(source.offsets[i] for i in taken_back)
+        self.answers.append(
+            Answer(
+                question.id or None,
+                question.sentence,
+                annotator,
+                origin,
+                marks,
+                withdrawn,
+                cells,
+                reply.file,
+            )
+        )
+        self._note_clashes(reply, question.sentence, new)
+        if any(before[i] not in (None, UNKNOWN) for i in changed):
             self.receipt.corrected += 1
         else:
             self.receipt.new += 1
-        source = history.pool.source(question.sentence)
-        marks = marks_of(tags, source, labels.scheme, labels.in_force)
-        self.answers.append(
-            Answer(question.id or None, question.sentence, annotator, origin, marks, reply.file)
+
+    def _typed(self, reply: Reply, question: Question, in_file: Cells | None) -> Cells:
+        """What the person wrote for each word. A changed suggestion counts; one left does not."""
+        given = reply.tags or [None] * len(question.tokens)
+        typed = [None if tag is None else str(tag).strip() or None for tag in given]
+        shown = self.history.suggestions_shown(question.id) if reply.suggested else []
+        for index, tag in enumerate(typed):
+            asked = bool(question.id) and question.start <= index < question.end
+            # There a ? was put by us or means nothing, unless it replaces a tag.
+            idle = not asked and (reply.context_is_unknown or not question.id)
+            if tag == UNKNOWN and idle and not (in_file and in_file[index]):
+                typed[index] = None
+            if typed[index] is None and reply.suggested and shown:
+                suggestion = reply.suggested[index].strip()
+                if suggestion.casefold() not in {"", *(row[index].casefold() for row in shown)}:
+                    typed[index] = suggestion
+        return typed
+
+    def _is_repeat(self, reply: Reply, subject: str | int, cells: Cells) -> bool:
+        if subject not in self._seen:
+            self._seen[subject] = reply.place, cells
+            return False
+        place, earlier = self._seen[subject]
+        if earlier != cells:
+            self.faults.add(reply.place, f"this is answered otherwise at {place}; keep one")
+        return True
+
+    def _note_clashes(self, reply: Reply, sentence: int, tags: list[str]) -> None:
+        others = self._by_sentence.setdefault(sentence, [])
+        for place, earlier in others:
+            pairs = zip(earlier, tags, strict=True)
+            if any(a != b and UNKNOWN not in (a, b) for a, b in pairs):
+                self.notes.append(f"{reply.place}: this overrides tags given at {place}")
+        others.append((reply.place, tags))
+
+    def _numbered(self, cells: Cells) -> list[str]:
+        """IOB2 or plain tags that give each label by its id, as in `B-3`."""
+        labels = self.history.labels
+        if labels.scheme == "plain":
+            return [
+                _with_id("", cell, labels) if cell and cell != UNKNOWN else UNKNOWN
+                for cell in cells
+            ]
+        return to_iob2(
+            _with_id(cell[:2], cell[2:], labels)
+            if cell and is_span_tag(cell)
+            else {UNKNOWN: UNKNOWN, "O": OUTSIDE, "o": OUTSIDE}.get(cell or UNKNOWN, _UNREADABLE)
+            for cell in cells
         )
 
-    def _is_in_log(self, reply: Reply, question: Question, tags: list[str] | None) -> bool:
-        """Whether this is the standing answer, or what the same file said last time.
-
-        The second keeps an old file, imported again, from undoing corrections made since.
-        """
-        history, labels = self.history, self.history.labels
-        numbers = history.versions(question.id or question.sentence, self.annotator)
-        versions = [history.log[number].answer for number in numbers]
-        from_file = [answer for answer in versions if reply.file and answer.file == reply.file]
-        return any(
-            tags == answer.tags(history.pool.source(answer.sentence), labels.scheme, labels.name)
-            for answer in versions[-1:] + from_file[-1:]
-        )
-
-    def _spell(self, reply: Reply, said: Sequence[str]) -> list[str] | None:
-        """The tags in IOB2 with the project's own label names, or None if any is at fault."""
-        tags = [self._tag(tag, reply.place_of(index)) for index, tag in enumerate(said)]
-        spelt = [tag for tag in tags if tag is not None]
-        if len(spelt) < len(tags):
-            return None
-        return to_iob2(spelt) if self.history.labels.scheme == "spans" else spelt
-
-    def _tag(self, given: object, place: str) -> str | None:
-        labels, tag = self.history.labels, str(given).strip()
-        if tag == UNKNOWN or tag in labels.tagset.index:
+    def _named(self, tag: str) -> str:
+        """A numbered tag as it now reads. A removed label reads as none."""
+        prefix, dash, number = tag.rpartition("-")
+        if not number.isdigit():
             return tag
-        spans = labels.scheme == "spans"
-        if spans and tag.upper() == OUTSIDE:
-            return OUTSIDE
-        prefix, name = (tag[:2], tag[2:]) if spans else ("", tag)
-        if spans and not is_span_tag(tag):
-            nearest = suggest(tag, labels.tagset.tags)
-            self.faults.add(
-                place, f"{quote(given)} is not O, ?, or B- or I- and a label; {nearest}"
-            )
-            return None
-        number = labels.find(name)
-        if number is None:
-            self.faults.add(
-                place,
-                f"{quote(tag)} has a label that the project does not; "
-                f"{suggest(name, labels.in_force)} To add it, run `seqal labels add`.",
-            )
-            return None
-        return prefix + labels.name(number)
+        name = self.history.labels.name_now(int(number))
+        return prefix + dash + name if name else OUTSIDE if dash else UNKNOWN
+
+    def _whole_entities(self, words: set[int], *rows: list[str]) -> set[int]:
+        """Widen words to the entities, old or new, that they are in."""
+        groups = list(
+            accumulate(not any(t.startswith("I-") for t in at) for at in zip(*rows, strict=True))
+        )
+        touched = {groups[word] for word in words}
+        return {word for word, group in enumerate(groups) if group in touched}
+
+    def _is_sound(self, cell: str | None, tag: str, place: str) -> bool:
+        labels, number = self.history.labels, tag.rpartition("-")[2]
+        if tag != _UNREADABLE:
+            if not number.isdigit() or labels.name_now(int(number)):
+                return True
+            problem = "has a label that was removed; add the label again, or give another tag"
+        elif labels.scheme == "spans" and not is_span_tag(cell or ""):
+            starts = [tag for tag in labels.tagset.tags if not tag.startswith("I-")]
+            problem = f"is not O, ?, or B- or I- and a label; {suggest(cell or '', starts)}"
+        else:
+            nearest = suggest(label_of(cell or "", labels.scheme) or "", labels.in_force)
+            problem = f"is not one of the project's labels; {nearest} If it is new, add it first."
+        self.faults.add(place, f"{quote(cell)} {problem}")
+        return False
 
 
-def _typed(reply: Reply, question: Question) -> list[str | None]:
-    """What the person wrote for each word. Changing a suggestion is writing; leaving it is not."""
-    blanks = [None] * len(question.tokens)
-    typed: list[str | None] = list(reply.tags or blanks)
-    for index, suggestion in enumerate(reply.suggested or question.suggested):
-        in_region = question.start <= index < question.end
-        if typed[index] == "" or (
-            reply.context_is_unknown and not in_region and typed[index] == UNKNOWN
-        ):
-            typed[index] = None
-        if typed[index] is None and suggestion != question.suggested[index]:
-            typed[index] = suggestion
-    return typed
-
-
-def find_sentences(pool: Corpus, corpus: Corpus) -> list[int | None]:
-    """Where each sentence is in the pool. Copies of a sentence are matched one to one."""
-    places = defaultdict(list)
-    for index, words in enumerate(pool):
-        places[tuple(words)].append(index)
-    found: list[int | None] = []
-    for words in corpus:
-        free = places[tuple(words)]
-        follower = None if not found or found[-1] is None else found[-1] + 1
-        position = free.index(follower) if follower in free else 0
-        found.append(free.pop(position) if free else None)
-    return found
-
-
-def replies_of(tagged: TaggedCorpus, sentences: Sequence[int], name: str) -> Iterator[Reply]:
-    """A reply for each sentence of a tagged file that has any known tag."""
-    for index, (words, tags) in enumerate(tagged):
-        if set(tags) != {UNKNOWN}:
-            place = f"{name}, sentence {index + 1} ({quote(' '.join(words), 30)})"
-            yield Reply(place, tags, sentence=sentences[index])
+def _with_id(prefix: str, name: str, labels: LabelBook) -> str:
+    number = labels.find(name)
+    return _UNREADABLE if number is None else f"{prefix}{number}"

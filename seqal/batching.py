@@ -37,6 +37,8 @@ def write_batch(
         if budget is not None:
             project.release(questions)
         raise
+    if budget is None:
+        project.note_recalled(questions, str(path.resolve()))
     return questions
 
 
@@ -59,15 +61,14 @@ def _refuse_to_lose_work(project: Project, path: Path) -> None:
     if not is_occupied(path):
         return
     try:
-        pending = project.answer_all(batches.read_batch(path), dry_run=True)
+        is_imported = project.holds(batches.read_batch(path))
     except InputError:
         raise ProjectError(
             f"{path} already exists, and may hold work that is not in the project; "
             "import it with `seqal answer`, or choose another name"
         ) from None
-    if pending.new or pending.corrected or pending.unaccepted:
-        option = " --accept-suggestions" if pending.unaccepted else ""
+    if not is_imported:
         raise ProjectError(
-            f"{path} has answers that are not yet imported; "
-            f"run `seqal answer {project.path} {path}{option}` first, or choose another name"
+            f"{path} has answers or reviewed questions that are not yet imported; "
+            f"run `seqal answer {project.path} {path}` first, or choose another name"
         )

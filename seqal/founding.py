@@ -50,10 +50,10 @@ def first_labels(
         # Someone who names PER and ORG for a pool tagged with parts of speech wants entities.
         related = [tagset for tagset in found if not names or set(names) & set(tagset.labels)]
         scheme = related[0].scheme if related else "spans"
+    if scheme == "spans" and names and all(name[:2] in ("B-", "I-", "O") for name in names):
+        raise ConfigError("labels are names such as PER; leave out B-, I- and O")
     if not names:
         names = sorted({name for one in found if one.scheme == scheme for name in one.labels})
-    if scheme == "spans" and any(f"B-{name[2:]}" in names for name in names if name[:2] == "I-"):
-        raise ConfigError("labels are names such as PER; leave out the B- and I-")
     book = LabelBook(scheme)
     for name in TagSet(tuple(names), scheme).labels:
         book = book.add(name)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from seqal.errors import ProjectError, quote, suggest
-from seqal.tagset import Scheme, TagSet
+from seqal.tagset import OUTSIDE, UNKNOWN, Scheme, TagSet, label_of
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,20 @@ class LabelBook:
         target = self.entries[number].merged_into
         return number if target is None else self.heir(target)
 
-    def name(self, number: int) -> str:
-        return self.entries[self.heir(number)].name
-
     def name_now(self, number: int) -> str | None:
         """What answers with this label now mean: a current name, or None if it was removed."""
-        return None if self.entries[self.heir(number)].removed else self.name(number)
+        label = self.entries[self.heir(number)]
+        return None if label.removed else label.name
+
+    def respell(self, tag: str, earlier: "LabelBook") -> str:
+        """A tag that was spelt under an earlier book, as it reads under this one."""
+        old = label_of(tag, self.scheme)
+        if old is None:
+            return tag
+        name = self.name_now(earlier.in_force[old])
+        if name is None:
+            return OUTSIDE if self.scheme == "spans" else UNKNOWN
+        return tag.removesuffix(old) + name
 
     def find(self, name: str) -> int | None:
         """The id for a name as a person gave it: in any letter case, or from before a change."""
@@ -94,6 +102,10 @@ class LabelBook:
     def _require_free(self, name: str) -> None:
         if name in self.in_force:
             raise ProjectError(f"the project already has the label {quote(name)}")
+        if self.scheme == "spans" and name[:2] in ("B-", "I-") and name[2:] in self.in_force:
+            raise ProjectError(
+                f"{quote(name)} is a tag of the label {quote(name[2:])}, not a label"
+            )
         TagSet((*self.in_force, name), self.scheme)  # Refuses a bad name, or one label too many.
 
     def _with(self, number: int, label: Label) -> "LabelBook":

@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from seqal import founding
-from seqal.answering import Intake, Receipt, find_sentences, replies_of
+from seqal.answering import Intake, Receipt
 from seqal.config import ConfigSource, stored_config
 from seqal.corpus import Corpus
-from seqal.errors import Fault, ProjectError, quote
+from seqal.errors import MAX_FAULTS, Fault, ProjectError, quote
 from seqal.files import StrPath, is_occupied, staged
 from seqal.founding import Text
 from seqal.labels import LabelBook
+from seqal.matching import find_sentences, new_part, replies_of
 from seqal.metrics import Scores
 from seqal.models import hub, saving
 from seqal.questions import Answer, Question, Reply
@@ -30,7 +31,7 @@ from seqal.status import Status, status_of
 from seqal.store.database import Database, Transaction
 from seqal.store.history import History
 from seqal.tagged import TaggedCorpus
-from seqal.tagset import Scheme, TagSet
+from seqal.tagset import UNKNOWN, Scheme, TagSet
 
 if TYPE_CHECKING:
     from seqal.models.learner import Learner
@@ -136,12 +137,11 @@ class Project:
         *texts: Text,
         labelled: TaggedCorpus | None = None,
         annotator: str | None = None,
-        name: str = "the labelled text",
     ) -> Receipt:
         """Put more text in the pool, and take the tags in `labelled` as answers.
 
-        A text that the pool already holds whole is not added again. Labelled sentences that are
-        not in the pool come after it. `name` stands for `labelled` in messages.
+        Of a file that was added before, only what it has gained is added. Labelled sentences that
+        are not in the pool come after it.
         """
         corpora = [founding.as_tagged(text).corpus for text in texts]
         if any(hub.cannot_read(self.config.encoder, corpus) for corpus in corpora):
@@ -151,20 +151,21 @@ class Project:
             )
         with self._writing() as (history, transaction):
             for corpus in corpora:
-                if None in find_sentences(history.pool, corpus):
-                    self._extend_pool(corpus, transaction)
-                else:
-                    logger.warning("The pool already holds this text, so it was not added again.")
+                new = new_part(history.pool, history.pool_parts, corpus)
+                if len(new) < len(corpus):
+                    logger.warning(f"Left out {len(corpus) - len(new):,} sentences added before.")
+                if len(new):
+                    self._extend_pool(new, transaction)
             if labelled is None:
                 return Receipt()
-            labelled.require_tags(history.labels.scheme, name)
+            labelled.require_tags(history.labels.scheme, "the labelled text")
             found = find_sentences(history.pool, labelled.corpus)
             sentences = np.array([-1 if place is None else place for place in found])
             absent = np.flatnonzero(sentences < 0)
             if len(absent):
                 sentences[absent] = len(history.pool) + np.arange(len(absent))
                 self._extend_pool(labelled.corpus.select(absent), transaction)
-            replies = replies_of(labelled, sentences.tolist(), name)
+            replies = replies_of(labelled, sentences.tolist())
             return _commit(Intake(history, annotator).check(replies), transaction)
 
     def encode(self) -> None:
@@ -225,12 +226,28 @@ class Project:
         annotator: str | None = None,
         *,
         accept_suggestions: bool = False,
-        dry_run: bool = False,
     ) -> Receipt:
         """Record every reply that says something new or, if any is at fault, none."""
         with self._writing() as (history, transaction):
             intake = Intake(history, annotator, accept_suggestions).check(replies)
-            return intake.receipt if dry_run else _commit(intake, transaction)
+            return _commit(intake, transaction)
+
+    def holds(self, replies: Iterable[Reply | Fault]) -> bool:
+        """Whether the log already has all the work in these replies, even if it was undone."""
+        with self._reading() as history:
+            intake = Intake(history, with_undone=True).check(replies)
+            return not intake.answers and not intake.receipt.unaccepted
+
+    def note_recalled(self, questions: Iterable[Question], file: str) -> None:
+        """Record the answers that a file went out with, so that they are not taken for new ones."""
+        cells = {
+            one.id: [
+                None if tag == UNKNOWN else tag for tag in one.tags or [UNKNOWN] * len(one.tokens)
+            ]
+            for one in questions
+        }
+        with self._writing() as (_, transaction):
+            transaction.append("recall", {"file": file, "cells": cells})
 
     def undo(
         self, question: Question | str | None = None, annotator: str | None = None
@@ -241,13 +258,14 @@ class Project:
         """
         with self._writing() as (history, transaction):
             if question is None:
-                numbers = history.last_import(annotator)
+                entries = history.answers.last_import(annotator)
             else:
-                numbers = history.versions(_known_id(history, question), annotator)[-1:]
-            if not numbers:
+                asked = history.asked[_known_id(history, question)]
+                entries = history.answers.about(asked.sentence, asked.id, annotator)[-1:]
+            if not entries:
                 raise ProjectError("there is no answer to undo")
-            transaction.append("undo", {"answers": numbers})
-            return [history.log[number].answer for number in numbers]
+            transaction.append("undo", {"answers": [entry.number for entry in entries]})
+            return [entry.answer for entry in entries]
 
     def add_label(self, name: str) -> None:
         """Earlier answers become weak evidence against it, and the likeliest are asked again."""
@@ -349,6 +367,8 @@ def _commit(intake: Intake, transaction: Transaction) -> Receipt:
     if intake.answers:
         in_force = list(intake.history.labels.in_force.values())
         transaction.append("answers", {"in_force": in_force, "answers": intake.answers})
+    for note in intake.notes[:MAX_FAULTS]:
+        logger.warning(note)
     return intake.receipt
 
 

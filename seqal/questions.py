@@ -1,7 +1,7 @@
 """Questions, what people send back, and answers as the log keeps them."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -11,6 +11,8 @@ from seqal.tagset import OUTSIDE, UNKNOWN, Scheme
 
 Kind = Literal["label", "second-look"]
 Origin = Literal["typed", "accepted", "imported"]
+# A sentence's tags just as a person spelt them, with None for a blank.
+Cells = list[str | None]
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Question:
     """A request to tag `tokens[start:end]`.
 
     `suggested` and `tags` have an entry for each token, `?` where there is none. `tags` is the
-    latest answer, or None if there has been no answer.
+    answer as it stands, or None if there has been no answer.
     """
 
     id: str
@@ -55,8 +57,8 @@ class Reply:
     @classmethod
     def to(cls, question: Question | str, tags: Sequence[str]) -> "Reply":
         """A reply to a question, or to a question's id."""
-        if isinstance(tags, str):
-            raise InputError(f"the tags are the string {quote(tags)}; give a list, one a token")
+        if isinstance(tags, str) or not isinstance(tags, Iterable):
+            raise InputError(f"the tags are {quote(tags)}; give a list with one for each token")
         if isinstance(question, str):
             return cls(question, list(tags), question)
         return cls(question.id, list(tags), question.id, question.sentence, question.tokens)
@@ -79,19 +81,30 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Answer:
-    """What one person said of one sentence. With no marks, they skipped the question."""
+    """What one person newly said of one sentence, and the character ranges that they took back.
+
+    With neither, they skipped the question. `cells` is their whole reply as it then stood.
+    """
 
     question: str | None
     sentence: int
     annotator: str
     origin: Origin
     marks: tuple[Mark, ...]
-    file: str | None = None
+    withdrawn: tuple[tuple[int, int], ...]
+    cells: Cells
+    file: str | None
 
     @property
     def subject(self) -> str | int:
-        """What it answers. A person's later answer on the same subject replaces the earlier."""
+        """What it answers: a question or, failing that, a sentence."""
         return self.question or self.sentence
+
+    def words(self, source: Source) -> set[int]:
+        """The words that it marks or takes back."""
+        starts = [start for start, _ in source.offsets]
+        ranges = (*(mark[:2] for mark in self.marks), *self.withdrawn)
+        return {i for a, b in ranges for i in range(bisect_left(starts, a), bisect_left(starts, b))}
 
     def tags(self, source: Source, scheme: Scheme, name: Callable[[int], str | None]) -> list[str]:
         """One tag a word. `name` gives each label's name, or None for one that was removed."""
@@ -109,20 +122,18 @@ class Answer:
         return tags
 
 
-def marks_of(
-    tags: Sequence[str], source: Source, scheme: Scheme, ids: dict[str, int]
-) -> tuple[Mark, ...]:
-    """The inverse of `Answer.tags`, for IOB2 or plain tags."""
+def marks_of(tags: Sequence[str], source: Source, scheme: Scheme) -> tuple[Mark, ...]:
+    """The inverse of `Answer.tags`, for IOB2 or plain tags that give each label by its id."""
     marks: list[Mark] = []
     before = UNKNOWN
     for tag, (start, end) in zip(tags, source.offsets, strict=True):
         if tag == UNKNOWN:
             pass
         elif scheme == "plain":
-            marks.append(Mark(start, end, ids[tag]))
+            marks.append(Mark(start, end, int(tag)))
         elif before == tag == OUTSIDE or (tag[0] == "I" and before != UNKNOWN):
             marks[-1] = marks[-1]._replace(end=end)
         else:
-            marks.append(Mark(start, end, None if tag == OUTSIDE else ids[tag[2:]], tag[0] == "I"))
+            marks.append(Mark(start, end, None if tag == OUTSIDE else int(tag[2:]), tag[0] == "I"))
         before = tag
     return tuple(marks)

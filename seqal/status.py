@@ -6,7 +6,7 @@ from typing import Any
 from seqal.config import Config
 from seqal.selection.budget import Costs
 from seqal.store.history import History
-from seqal.tagset import Scheme
+from seqal.tagset import UNKNOWN, Scheme
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,11 @@ class Status:
 
 def status_of(history: History, config: Config) -> Status:
     pool, annotations = history.pool, history.annotations
-    answers = filter(None, map(history.latest, history.asked))
-    answered = [(answer.sentence, history.tags_of(answer)) for answer in answers if answer.marks]
+    rows = (
+        (one.sentence, history.tags_in_force(one.sentence, one.id))
+        for one in history.asked.values()
+    )
+    answered = [(sentence, tags) for sentence, tags in rows if set(tags) != {UNKNOWN}]
     costs = Costs(pool, config.effort, history.labels.scheme)
     effort = sum(costs.of_answer("seconds", sentence, tags) for sentence, tags in answered)
     return Status(

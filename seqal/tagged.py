@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
+from pathlib import Path
 
 from seqal.corpus import Corpus, Indices
 from seqal.errors import Faults, InputError, quote
@@ -12,11 +13,15 @@ from seqal.tagset import OUTSIDE, UNKNOWN, Scheme, TagSet, is_span_tag, label_of
 
 @dataclass(frozen=True, eq=False)
 class TaggedCorpus:
-    """`tags` has one entry a word: an IOB2 or a plain tag, or `?` where it is unknown."""
+    """`tags` has one entry a word: an IOB2 or a plain tag, or `?` where it is unknown.
+
+    `path` is the file that it was read from, if any.
+    """
 
     corpus: Corpus
     tags: tuple[str, ...]
     scheme: Scheme = "spans"
+    path: Path | None = None
 
     @classmethod
     def untagged(cls, corpus: Corpus) -> "TaggedCorpus":
@@ -68,9 +73,10 @@ class TaggedCorpus:
 
     def require_tags(self, scheme: Scheme, name: str) -> None:
         """Refuse a corpus with no known tag, or with tags of the other scheme."""
-        if set(self.tags) <= {UNKNOWN}:
+        name, kinds_of_tag = str(self.path or name), set(self.tags) - {UNKNOWN}
+        if not kinds_of_tag:
             raise InputError(f"{name} has no tags; give a tagged file, or name its --tag-column")
-        if self.scheme != scheme:
+        if self.scheme != scheme and kinds_of_tag != {OUTSIDE}:
             kinds = {"spans": "span tags such as B-PER", "plain": "one plain tag a word"}
             raise InputError(
                 f"{name} has {kinds[self.scheme]}, where {kinds[scheme]} should be; "

@@ -54,13 +54,14 @@ def tag(
     encoding: o.Encoding = "utf-8",
     lang: o.Lang = None,
     word_column: o.WordColumn = None,
+    tag_column: o.TagColumn = None,
 ) -> None:
     """Tag a file with a model."""
     from seqal.formats.writer import format_to_write
 
     refuse_overwrite(out, force)
     format_to_write(out, to)
-    corpus = o.Reader(format, encoding, lang, word_column, None)(file).corpus
+    corpus = o.Reader(format, encoding, lang, word_column, tag_column)(file).corpus
     with seqal.show_progress():
         tagged = seqal.load(model).tag_corpus(corpus)
     seqal.write(tagged, out, format=to)

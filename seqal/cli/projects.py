@@ -1,6 +1,7 @@
 """Making a project, looking at it, and taking its answers out."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -36,12 +37,13 @@ def init(
     Tags in the pool give label names and nothing else.
     """
     read = o.Reader(format, encoding, lang, word_column, tag_column)
+    read_tagged = replace(read, format=None if format == "text" else format)
     project = seqal.Project.create(
         folder,
         [read(path) for path in (*pool, *(more or ()))],
         o.comma_separated(labels),
-        labelled=read.optional(labelled),
-        test=read.optional(test),
+        labelled=read_tagged.optional(labelled),
+        test=read_tagged.optional(test),
         scheme=scheme,
         warm_start=warm_start,
         config=config,
@@ -73,7 +75,7 @@ def add(
     read = o.Reader(format, encoding, lang, word_column, tag_column)
     texts = map(read, files or ())
     tagged = read.optional(labelled)
-    receipt = project.add(*texts, labelled=tagged, annotator=annotator, name=str(labelled))
+    receipt = project.add(*texts, labelled=tagged, annotator=annotator)
     if labelled:
         echo(describe_receipt(receipt))
     echo(f"The pool has {_size(project)}.")

@@ -1,6 +1,7 @@
 """Reading and writing corpus files."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from seqal.files import StrPath, write_text
@@ -37,7 +38,7 @@ def read(
     else:
         tagged = FORMATS[name or detect(reading)].read(reading)
     _tell(reading.notes)
-    return tagged
+    return replace(tagged, path=path)
 
 
 def write(tagged: TaggedCorpus, path: StrPath, *, format: str | None = None) -> None:

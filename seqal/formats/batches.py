@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +12,7 @@ from seqal.errors import ConfigError, Fault, InputError, quote, suggest
 from seqal.files import write_text
 from seqal.formats.source import read_text, split_lines
 from seqal.questions import Question, Reply
-from seqal.tagset import UNKNOWN
+from seqal.tagset import OUTSIDE, UNKNOWN, is_span_tag
 
 BATCH_FORMATS = ("jsonl", "conll")
 _EXTENSIONS = {
@@ -30,7 +31,7 @@ _INSTRUCTIONS = """\
 # with --accept-suggestions.
 # Tags: {tags}
 """
-_FIELD = re.compile(r"#\s*(id|sentence|kind|reviewed)\s*=\s*(\S*)\s*", re.IGNORECASE)
+_FIELD = re.compile(r"#\s*(id|sentence|kind|reviewed) *[=:] *([^\t]*)", re.IGNORECASE)
 _REVIEWED = dict.fromkeys(("yes", "y", "true", "x", "1"), True) | dict.fromkeys(
     ("no", "n", "false", "", "0"), False
 )
@@ -62,7 +63,7 @@ def read_batch(path: Path, encoding: str = "utf-8") -> Iterator[Reply | Fault]:
     """The replies in a batch of either format. A line that cannot be read gives a fault."""
     text, file = read_text(path, encoding), str(path.resolve())
     lines = [(f"{path}:{number}", line) for number, line in enumerate(split_lines(text), 1)]
-    if any(_FIELD.fullmatch(line.strip()) for _, line in lines):
+    if _INSTRUCTIONS.split("\n")[0] in text or any(_field(line) for _, line in lines):
         return _column_replies(lines, file)
     if text.lstrip().startswith("{") or _EXTENSIONS.get(path.suffix.lower()) == "jsonl":
         return _json_replies(lines, file)
@@ -145,13 +146,22 @@ def _block(question: Question) -> str:
         answer = question.tags[index] if question.tags else UNKNOWN
         if answer == UNKNOWN and question.start <= index < question.end:
             answer = _BLANK
-        lines.append(f"{shown(word)}\t{question.suggested[index]}\t{answer}")
+        lines.append(f"{_shown(word)}\t{question.suggested[index]}\t{answer}")
     return "\n".join(lines) + "\n"
 
 
-def shown(word: str) -> str:
+def _shown(word: str) -> str:
     """A word as it stands in a column: on one line, and never blank."""
     return " ".join(word.split()) or "\N{OPEN BOX}"
+
+
+def same_word(given: str, word: str) -> bool:
+    """Whether a batch still has this word, allowing for what editors and spreadsheets do to it."""
+
+    def plain(text: str) -> str:
+        return unicodedata.normalize("NFKC", _shown(text)).casefold().replace('"', "")
+
+    return given == word or plain(given) == plain(word)
 
 
 @dataclass
@@ -165,7 +175,7 @@ class _Block:
 def _column_replies(lines: list[tuple[str, str]], file: str) -> Iterator[Reply | Fault]:
     blocks: list[_Block] = []
     for place, line in lines:
-        match = _FIELD.fullmatch(line.strip())
+        match = _field(line)
         cells = _cells(line)
         if match and match[1].lower() == "id":
             blocks.append(_Block(place))
@@ -174,9 +184,11 @@ def _column_replies(lines: list[tuple[str, str]], file: str) -> Iterator[Reply |
                 yield Fault(place, f"{quote(line)} has no '# id =' line above it; put that back")
         elif match:
             blocks[-1].fields[match[1].lower()] = match[2].lower()
+        elif _is_comment(line, cells):
+            continue
         elif len(cells) in (2, 3):
             blocks[-1].rows.append((place, cells[0], cells[1], (*cells, _BLANK)[2]))
-        elif not line.startswith("# "):
+        else:
             yield Fault(place, f"{quote(line)} is not a word, a suggestion and one answer; mend it")
             blocks[-1].broken = True
     for block in blocks:
@@ -199,10 +211,26 @@ def _column_replies(lines: list[tuple[str, str]], file: str) -> Iterator[Reply |
             )
 
 
+def _field(line: str) -> re.Match[str] | None:
+    # A spreadsheet pads the line with empty cells, and may quote it.
+    return _FIELD.fullmatch(line.strip('" \t'))
+
+
+def _is_comment(line: str, cells: list[str]) -> bool:
+    """A row for the word `#` has tabs or, where an editor made them spaces, a tag or a blank."""
+    has_tag = any(cell in (_BLANK, UNKNOWN, OUTSIDE) or is_span_tag(cell) for cell in cells[1:])
+    is_row = len(cells) <= 4 and (has_tag or "\t" in line.strip('" \t'))
+    return line.lstrip('" ').startswith("# ") and not is_row
+
+
 def _cells(line: str) -> list[str]:
     """The word, the suggestion and the answer. Only a tab lets the word hold spaces."""
     word, *rest = line.strip().split("\t")
-    cells = [word.strip(), *" ".join(rest).split()] if len(rest) > 1 else line.split()
-    if len(cells) == 4 and _BLANK in cells[2:]:
-        del cells[cells.index(_BLANK, 2)]  # The answer was typed beside the blank, not over it.
-    return cells
+    if len(rest) < 2:
+        word, *rest = line.split() or [""]
+    tags = " ".join(re.sub(r'^"(.*)"$', r"\1", cell) for cell in rest).split()
+    if len(tags) == 1 and not rest[0].strip():
+        tags.insert(0, "")  # The suggestion was cleared.
+    if len(tags) == 3 and _BLANK in tags[1:]:
+        del tags[tags.index(_BLANK, 1)]  # The answer was typed beside the blank, not over it.
+    return [word.strip(), *tags] if word.strip('"') or tags else []

@@ -15,7 +15,9 @@ from seqal.errors import ProjectError
 FORMAT_VERSION = 1
 LOCK_WAIT_S = 60
 
-EventKind = Literal["labels", "pool", "test", "round", "answers", "undo", "release", "scores"]
+EventKind = Literal[
+    "labels", "pool", "test", "round", "recall", "answers", "undo", "release", "scores"
+]
 
 _SCHEMA = f"""
 PRAGMA user_version = {FORMAT_VERSION};

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqal.annotations import Annotations
+from seqal.annotations import Annotations, combine
 from seqal.corpus import Corpus
 from seqal.labels import Label, LabelBook
 from seqal.questions import Answer, Kind, Mark, Question
+from seqal.store.answers import AnswerLog, Logged, still_said
 from seqal.store.database import EventKind, Transaction
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN
@@ -30,15 +31,6 @@ class Asked:
     annotator: str | None = None
 
 
-@dataclass(frozen=True)
-class Logged:
-    """An answer, the event that brought it, and the ids of the labels then in force."""
-
-    answer: Answer
-    event: int
-    in_force: tuple[int, ...]
-
-
 class History:
     def __init__(self) -> None:
         self.last_event = 0
@@ -49,11 +41,9 @@ class History:
         self.asked: dict[str, Asked] = {}
         self.released: set[str] = set()
         self.scores: list[dict[str, Any]] = []
-        # Every answer ever given, oldest first. Its position is its number.
-        self.log: list[Logged] = []
-        self.undone: set[int] = set()
-        # The numbers of the answers not undone, by subject and annotator. The last one stands.
-        self._versions: dict[str | int, dict[str, list[int]]] = {}
+        self.answers = AnswerLog()
+        # The labels that each question's suggestion was spelt in: when asked, and when recalled.
+        self._spelt_in: dict[str, list[LabelBook]] = {}
         self._asked_before_new_label = 0
 
     def catch_up(self, transaction: Transaction) -> None:
@@ -67,44 +57,39 @@ class History:
 
     @cached_property
     def annotations(self) -> Annotations:
-        unseen = {ids: self._unseen(ids) for ids in {entry.in_force for entry in self.log}}
-        answers = (
-            (entry.answer.sentence, self.tags_of(entry.answer), unseen[entry.in_force])
-            for entry in (self.log[number] for number in self.standing())
+        unseen = {ids: self._unseen(ids) for ids in {one.in_force for one in self.answers.entries}}
+        said = (
+            (sentence, tags, unseen[entry.in_force])
+            for sentence in self.answers.sentences
+            for entries in [self.answers.about(sentence)]
+            for entry, tags in zip(entries, self._still_said(sentence, entries), strict=True)
         )
-        return Annotations.from_answers(self.pool, self.labels.tagset, answers)
+        return Annotations.from_answers(self.pool, self.labels.tagset, said)
 
-    def standing(self) -> list[int]:
-        """The numbers of the answers that are neither replaced nor undone, oldest first."""
-        by_subject = self._versions.values()
-        return sorted(kept[-1] for by_name in by_subject for kept in by_name.values() if kept)
+    def tags_in_force(self, sentence: int, subject: str | None = None) -> list[str]:
+        """What all the answers on a sentence add up to, or those to one question."""
+        rows = self._still_said(sentence, self.answers.about(sentence, subject))
+        start, end = self.pool.sentence_bounds[sentence : sentence + 2]
+        return combine(rows, self.labels.tagset) if rows else [UNKNOWN] * (end - start)
 
-    def versions(self, subject: str | int, annotator: str | None = None) -> list[int]:
-        """The numbers of the answers not undone on a subject, by one annotator or by any."""
-        by_name = self._versions.get(subject, {})
-        return sorted(
-            n for name, kept in by_name.items() if annotator in (None, name) for n in kept
-        )
-
-    def latest(self, subject: str | int) -> Answer | None:
-        numbers = self.versions(subject)
-        return self.log[numbers[-1]].answer if numbers else None
-
-    def tags_of(self, answer: Answer) -> list[str]:
-        source = self.pool.source(answer.sentence)
-        return answer.tags(source, self.labels.scheme, self.labels.name_now)
+    def is_answered(self, asked: Asked) -> bool:
+        return bool(self.answers.about(asked.sentence, asked.id))
 
     def question(self, question_id: str) -> Question:
-        asked, answer = self.asked[question_id], self.latest(question_id)
-        tokens = self.pool.sentence(asked.sentence)
-        before, after = [UNKNOWN] * asked.start, [UNKNOWN] * (len(tokens) - asked.end)
-        fields: dict[str, Any] = vars(asked) | {"suggested": [*before, *asked.suggested, *after]}
-        return Question(**fields, tokens=tokens, tags=self.tags_of(answer) if answer else None)
+        asked = self.asked[question_id]
+        fields: dict[str, Any] = vars(asked) | {"suggested": self._suggested(asked, self.labels)}
+        tags = self.tags_in_force(asked.sentence, asked.id) if self.is_answered(asked) else None
+        return Question(**fields, tokens=self.pool.sentence(asked.sentence), tags=tags)
+
+    def suggestions_shown(self, question_id: str) -> list[list[str]]:
+        """Each spelling of a question's suggestion that a file may hold."""
+        books = [*self._spelt_in[question_id], self.labels] if question_id else []
+        return [self._suggested(self.asked[question_id], book) for book in books]
 
     def waiting(self) -> Iterator[Asked]:
         """The questions, not released, that still have words to answer."""
         for asked in self.asked.values():
-            unanswered = asked.kind == "second-look" and self.latest(asked.id) is None
+            unanswered = asked.kind == "second-look" and not self.is_answered(asked)
             unfinished = unanswered or not self.annotations.known[self.words_of(asked)].all()
             if unfinished and asked.id not in self.released:
                 yield asked
@@ -134,20 +119,19 @@ class History:
         numbers = enumerate(plan, len(self.asked) + 1)
         return [replace(asked, id=f"q{number}", annotator=annotator) for number, asked in numbers]
 
-    def last_import(self, annotator: str | None) -> list[int]:
-        """The numbers of the latest answers, not undone, that came in together."""
-        events = {
-            number: entry.event
-            for number, entry in enumerate(self.log)
-            if number not in self.undone and annotator in (None, entry.answer.annotator)
-        }
-        latest = max(events.values(), default=None)
-        return [number for number, event in events.items() if event == latest]
-
     @property
     def label_just_added(self) -> bool:
         """Whether nothing has been asked since the last label was added."""
         return self._asked_before_new_label == len(self.asked)
+
+    def _still_said(self, sentence: int, entries: list[Logged]) -> list[list[str]]:
+        return still_said(entries, self.pool.source(sentence), self.labels) if entries else []
+
+    def _suggested(self, asked: Asked, labels: LabelBook) -> list[str]:
+        start, end = self.pool.sentence_bounds[asked.sentence : asked.sentence + 2]
+        then = self._spelt_in[asked.id][0]
+        region = [labels.respell(tag, then) for tag in asked.suggested]
+        return [UNKNOWN] * asked.start + region + [UNKNOWN] * (end - start - asked.end)
 
     def _unseen(self, in_force: tuple[int, ...]) -> tuple[str, ...]:
         seen = {self.labels.name_now(number) for number in in_force}
@@ -175,21 +159,20 @@ class History:
             case "round":
                 self.rounds += 1
                 self.asked |= {asked["id"]: Asked(**asked) for asked in body["questions"]}
+                self._spelt_in |= {asked["id"]: [self.labels] for asked in body["questions"]}
+            case "recall":
+                for question, cells in body["cells"].items():
+                    self.answers.recalled(question, body["file"], cells)
+                    self._spelt_in[question].append(self.labels)
             case "answers":
-                in_force = tuple(body["in_force"])
                 for fields in body["answers"]:
                     marks = tuple(Mark(*mark) for mark in fields["marks"])
-                    answer = Answer(**fields | {"marks": marks})
-                    self._versions_of(answer).append(len(self.log))
-                    self.log.append(Logged(answer, event, in_force))
+                    withdrawn = tuple(map(tuple, fields["withdrawn"]))
+                    answer = Answer(**fields | {"marks": marks, "withdrawn": withdrawn})
+                    self.answers.append(answer, event, tuple(body["in_force"]))
             case "undo":
-                self.undone.update(body["answers"])
-                for number in body["answers"]:
-                    self._versions_of(self.log[number].answer).remove(number)
+                self.answers.undo(body["answers"])
             case "release":
                 self.released.update(body["questions"])
             case "scores":
                 self.scores.append(body)
-
-    def _versions_of(self, answer: Answer) -> list[int]:
-        return self._versions.setdefault(answer.subject, {}).setdefault(answer.annotator, [])

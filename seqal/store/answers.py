@@ -1,0 +1,87 @@
+"""The answers in the log. Each says only what changed, so correcting one word leaves the rest."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from seqal.corpus import Source
+from seqal.labels import LabelBook
+from seqal.questions import Answer, Cells
+from seqal.tagset import UNKNOWN
+
+
+@dataclass(frozen=True)
+class Logged:
+    """An answer, its number, the event that brought it, and the ids of the labels then in force."""
+
+    answer: Answer
+    number: int
+    event: int
+    in_force: tuple[int, ...]
+
+
+class AnswerLog:
+    def __init__(self) -> None:
+        self.entries: list[Logged] = []
+        self._undone: set[int] = set()
+        self._by_sentence: defaultdict[int, list[Logged]] = defaultdict(list)
+        # For a question recalled to a file: how many answers there were then, and what was written.
+        self._recalled: dict[tuple[str | int, str | None], tuple[int, Cells]] = {}
+
+    def append(self, answer: Answer, event: int, in_force: tuple[int, ...]) -> None:
+        self.entries.append(Logged(answer, len(self.entries), event, in_force))
+        self._by_sentence[answer.sentence].append(self.entries[-1])
+
+    def undo(self, numbers: Iterable[int]) -> None:
+        self._undone.update(numbers)
+
+    def recalled(self, question: str, file: str, cells: Cells) -> None:
+        self._recalled[question, file] = len(self.entries), cells
+
+    @property
+    def sentences(self) -> list[int]:
+        return sorted(self._by_sentence)
+
+    def about(
+        self,
+        sentence: int,
+        subject: str | int | None = None,
+        annotator: str | None = None,
+        with_undone: bool = False,
+    ) -> list[Logged]:
+        """The answers on a sentence, oldest first: all, or those of one subject or person."""
+        return [
+            entry
+            for entry in self._by_sentence.get(sentence, ())
+            if (with_undone or entry.number not in self._undone)
+            and subject in (None, entry.answer.subject)
+            and annotator in (None, entry.answer.annotator)
+        ]
+
+    def last_seen_in(self, file: str, subject: str | int, versions: list[Logged]) -> Cells | None:
+        """What a file held for a subject, when it was last written or imported."""
+        since, cells = self._recalled.get((subject, file), (0, None))
+        imports = (one.answer for one in reversed(versions) if one.number >= since)
+        return next((answer.cells for answer in imports if answer.file == file), cells)
+
+    def last_import(self, annotator: str | None) -> list[Logged]:
+        """The latest answers, not undone, that came in together."""
+        live = [
+            entry
+            for entry in self.entries
+            if entry.number not in self._undone and annotator in (None, entry.answer.annotator)
+        ]
+        return [entry for entry in live if entry.event == live[-1].event]
+
+
+def still_said(entries: list[Logged], source: Source, labels: LabelBook) -> list[list[str]]:
+    """Each answer's tags, less the words that its own author has since changed or taken back."""
+    changed: defaultdict[tuple[str | int, str], set[int]] = defaultdict(set)
+    rows = []
+    for answer in (entry.answer for entry in reversed(entries)):
+        tags = answer.tags(source, labels.scheme, labels.name_now)
+        later = changed[answer.subject, answer.annotator]
+        rows.append([UNKNOWN if word in later else tag for word, tag in enumerate(tags)])
+        if len(rows) < len(entries):
+            later.update(answer.words(source))
+    return rows[::-1]
