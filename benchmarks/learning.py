@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("corpora", nargs="*", default=CORPORA)
     parser.add_argument("--split", default="test", choices=("dev", "test"))
-    parser.add_argument("--strategies", nargs="+", default=("auto", "mnlp", "random"))
+    parser.add_argument("--strategies", nargs="+", default=("auto", "random"))
     parser.add_argument("--units", nargs="+", default=list(BUDGETS), choices=BUDGETS)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--out", type=Path, default=Path("build/learning"))
