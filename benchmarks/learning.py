@@ -1,12 +1,9 @@
 """Learning curves on real corpora, with the default config.
 
-    python benchmarks/learning.py DATA [CORPUS...] [--split dev] [--out DIR]
-
-DATA has a folder for each corpus, with files named train.*, dev.* and test.*.
+python benchmarks/learning.py DATA [CORPUS...]
 """
 
-import argparse
-from pathlib import Path
+from corpora import parser, print_row, read_split
 
 import seqal
 from seqal.simulation.summary import curves
@@ -15,39 +12,32 @@ CORPORA = ("conll2003", "bc5cdr", "wnut17")
 BUDGETS = {"time": ("30min", "1h", "2h", "4h"), "words": ("1000w", "4000w")}
 
 
-def read_split(folder: Path, split: str) -> seqal.TaggedCorpus:
-    return seqal.read(max(folder.glob(f"{split}.*")))
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Learning curves on real corpora.")
-    parser.add_argument("data", type=Path)
-    parser.add_argument("corpora", nargs="*", default=CORPORA)
-    parser.add_argument("--split", default="test", choices=("dev", "test"))
-    parser.add_argument("--strategies", nargs="+", default=("auto", "random"))
-    parser.add_argument("--units", nargs="+", default=list(BUDGETS), choices=BUDGETS)
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--out", type=Path, default=Path("build/learning"))
-    arguments = parser.parse_args()
+    options = parser(__doc__)
+    options.add_argument("corpora", nargs="*", default=CORPORA)
+    options.add_argument("--strategies", nargs="+", default=("auto", "random"))
+    options.add_argument("--units", nargs="+", default=list(BUDGETS), choices=BUDGETS)
+    given = options.parse_args()
 
-    for name in arguments.corpora:
-        train, test = (read_split(arguments.data / name, s) for s in ("train", arguments.split))
-        rows = {strategy: [name, strategy] for strategy in arguments.strategies}
-        for unit in arguments.units:
+    for name in given.corpora:
+        train, test = (read_split(given.data / name, split) for split in ("train", given.split))
+        rows = {strategy: [name, strategy] for strategy in given.strategies}
+        for unit in given.units:
             results = seqal.simulate(
                 train,
                 test,
-                arguments.out / name / f"{arguments.split}-{unit}",
-                strategies=arguments.strategies,
+                given.out / name / f"{given.split}-{unit}",
+                strategies=given.strategies,
                 budgets=BUDGETS[unit],
-                seeds=arguments.seeds,
-                cache=arguments.out / name / "cache",
+                seeds=given.seeds,
+                settings=dict(given.settings),
+                cache=given.out / name / "cache",
             )
             for strategy, curve in curves(results).items():
                 rows[strategy] += map(curve.score, range(len(curve.budgets)))
-        budgets = [budget for unit in arguments.units for budget in BUDGETS[unit]]
-        for row in (["corpus", "strategy", *budgets], *rows.values()):
-            print(f"| {' | '.join(row)} |")
+        print_row("corpus", "strategy", *(one for unit in given.units for one in BUDGETS[unit]))
+        for row in rows.values():
+            print_row(*row)
         print(f"{name} with all labels: {100 * results['full']['f1']:.1f}\n", flush=True)
 
 

@@ -16,13 +16,16 @@ NOT_KNOWN = -1
 
 # How much an answer given before a label existed leaves that label possible, from 0 to 1.
 UNSEEN_LABEL_EVIDENCE = 0.3
+# A model's guess never rules a tag out, so it cannot contradict an answer.
+_LEAST_SOFT_CHANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Annotations:
     """`tags` has each word's tag number, or `NOT_KNOWN`.
 
-    `unseen[eras[word]]` is the labels that did not yet exist when the word was answered.
+    `unseen[eras[word]]` is the labels that did not yet exist when the word was answered. `soft`
+    is some words, in order, and a model's probabilities for their tags. They are never answers.
     """
 
     corpus: Corpus
@@ -30,6 +33,11 @@ class Annotations:
     tags: NDArray[np.int16]
     eras: NDArray[np.int16]
     unseen: tuple[tuple[str, ...], ...] = ((),)
+    soft: tuple[Indices, NDArray[np.float32]] | None = None
+
+    @classmethod
+    def empty(cls, corpus: Corpus, tagset: TagSet) -> "Annotations":
+        return cls.from_answers(corpus, tagset, ())
 
     @classmethod
     def from_tagged(cls, tagged: TaggedCorpus, tagset: TagSet | None = None) -> "Annotations":
@@ -60,6 +68,14 @@ class Annotations:
     def known(self) -> NDArray[np.bool_]:
         return np.asarray(self.tags != NOT_KNOWN)
 
+    @property
+    def taught(self) -> NDArray[np.bool_]:
+        """The words that have an answer or a soft label."""
+        taught = self.known.copy()
+        if self.soft:
+            taught[self.soft[0]] = True
+        return taught
+
     @cached_property
     def words_labelled(self) -> int:
         return int(self.known.sum())
@@ -83,6 +99,11 @@ class Annotations:
         """(words, tags): 1 for a tag still allowed, 0 for one ruled out, between for a weak no."""
         tags, known = self.tags[words], self.known[words]
         evidence = np.ones((len(words), len(self.tagset)), np.float32)
+        if self.soft:
+            rows = np.searchsorted(self.soft[0], words).clip(max=len(self.soft[0]) - 1)
+            has_soft = self.soft[0][rows] == words
+            chances = self.soft[1][rows[has_soft]].clip(_LEAST_SOFT_CHANCE)
+            evidence[has_soft] = chances / chances.max(1, keepdims=True)
         evidence[known] = 0
         for era, labels in enumerate(self.unseen):
             weak = (self.eras[words] == era) & ((tags == 0) | (self.tagset.scheme == "plain"))

@@ -25,6 +25,11 @@ class _Section(BaseModel):
     )
 
 
+class ModelConfig(_Section):
+    encoder: Literal["frozen", "finetuned", "cnn", "bilstm"]
+    decoder: Literal["crf", "lstm", "softmax"]
+
+
 class EncoderConfig(_Section):
     name: Name
     english: Name
@@ -44,9 +49,41 @@ class HeadConfig(_Section):
     feature_dropout: Share
 
 
+class WordsConfig(_Section):
+    vectors: Name
+    vector_dimensions: Count
+    embedding: Count
+    characters: Literal["none", "cnn", "lstm"]
+    character_width: Count
+    width: Count
+    layers: Count
+    dropout: Share
+    word_dropout: Share
+
+
+class DecoderConfig(_Section):
+    hidden: Count
+    beam: Annotated[int, Field(gt=0, le=64)]
+
+
+class SamplingConfig(_Section):
+    method: Literal["dropout", "bayes-by-backprop", "bagging", "boosting", "bayesformer"]
+    count: Annotated[int, Field(ge=2)]
+
+
+class SimulationConfig(_Section):
+    first: str
+    round: str
+
+
 class TrainingConfig(_Section):
     learning_rate: Positive
-    warm_start_learning_rate: Positive
+    pretrained_learning_rate: Positive
+    gradient_limit: Amount
+    between_rounds: Literal["afresh", "continue"]
+    continued_share: Positive
+    soft_words: Whole
+    anchor_words: Whole
     weight_decay: Amount
     batch_words: Count
     steps: Count
@@ -54,6 +91,7 @@ class TrainingConfig(_Section):
 
 
 class HardwareConfig(_Section):
+    device: Literal["auto", "cpu", "cuda", "mps"]
     precision: Literal["auto", "bfloat16", "float32"]
 
 
@@ -66,11 +104,41 @@ class EffortConfig(_Section):
 
 class Config(_Section):
     seed: Annotated[int, Field(ge=0, lt=2**32)]
+    model: ModelConfig
     encoder: EncoderConfig
     head: HeadConfig
+    words: WordsConfig
+    decoder: DecoderConfig
     training: TrainingConfig
+    sampling: SamplingConfig
     hardware: HardwareConfig
     effort: EffortConfig
+    simulation: SimulationConfig
+
+    @property
+    def is_word_level(self) -> bool:
+        return self.model.encoder in ("cnn", "bilstm")
+
+    @property
+    def uses_transformer(self) -> bool:
+        return not self.is_word_level or self.words.vectors == "transformer"
+
+    @property
+    def description(self) -> str:
+        reader = self.model.encoder + ("" if self.is_word_level else f" {self.encoder.name}")
+        return f"{reader} with a {self.model.decoder} decoder"
+
+    @property
+    def shape(self) -> dict[str, Any]:
+        """The settings that two models must share for one to start from the other's weights."""
+        words = self.words.model_dump(exclude={"dropout", "word_dropout"})
+        return {
+            "model": self.model.model_dump(),
+            "encoder": self.encoder.model_dump(),
+            "head": self.head.model_dump(include={"hidden", "context"}),
+            "words": words,
+            "decoder": {"hidden": self.decoder.hidden},
+        }
 
     def updated(self, settings: Mapping[str, Any], place: str = "settings") -> "Config":
         """A copy with some keys changed. They may be nested, or dotted as in `head.dropout`."""
@@ -120,7 +188,10 @@ def load_config(
             )
         defaults = Config.model_validate(_read(shipped("configs") / "default.toml"))
         source = defaults.updated(_read(path), str(path))
-    return source.updated(settings or {})
+    config = source.updated(settings or {})
+    if config.sampling.method == "bayesformer" and config.model.encoder != "finetuned":
+        raise ConfigError("sampling.method = bayesformer needs model.encoder = finetuned")
+    return config
 
 
 def stored_config(path: Path) -> Config:

@@ -6,15 +6,18 @@ from typing import Any, get_args
 
 from seqal.config import Config, ConfigSource, load_config
 from seqal.corpus import Corpus
-from seqal.errors import ConfigError, InputError, ModelError, quote, suggest
+from seqal.errors import ConfigError, InputError, quote, suggest
+from seqal.files import StrPath
 from seqal.labels import LabelBook
 from seqal.models import hub
-from seqal.models.saving import Card
+from seqal.models.sources import Source
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import Scheme, TagSet
 
 # What `seqal.read` returns, a corpus, or sentences as lists of words.
 Text = TaggedCorpus | Corpus | Iterable[Sequence[str]]
+
+_VECTOR_SOURCES = ("transformer", "spacy", "none")
 
 
 def as_tagged(text: Text) -> TaggedCorpus:
@@ -61,26 +64,22 @@ def first_labels(
 
 
 def first_config(
-    source: ConfigSource, settings: Mapping[str, Any] | None, text: Corpus, start: Card | None
-) -> Config:
-    """The settings, with the encoder pinned and on this machine."""
-    config = load_config(source, settings)
-    if start is None:
-        return hub.pin_encoder(config, text)
-    encoder = start.config.encoder
-    if config.encoder.name not in ("auto", encoder.name):
+    config: Config, text: Corpus, warm_start: StrPath | None, label_map: Mapping[str, str] | None
+) -> tuple[Config, Source | None]:
+    """The settings, with the encoder pinned and on this machine, and the source to start from."""
+    if config.is_word_level and Path(config.words.vectors).is_file():
+        config = config.updated({"words.vectors": str(Path(config.words.vectors).resolve())})
+    elif config.is_word_level and config.words.vectors.split(":")[0] not in _VECTOR_SOURCES:
         raise ConfigError(
-            f"the warm-start model runs on {encoder.name}, not {config.encoder.name}; leave the "
-            "encoder unset, or train that model again with this one"
+            f"words.vectors: there is no file {quote(config.words.vectors, 200)}; give one, or "
+            "transformer, spacy:PIPELINE or none"
         )
-    if hub.cannot_read(encoder, text):
-        raise ModelError(
-            f"the warm-start model's encoder, {encoder.name}, reads only English, and the pool is "
-            "not English; train that model again with --config multilingual"
-        )
-    hub.encoder_folder(encoder)
-    shape = start.config.head.model_dump(include={"hidden", "context"})
-    return config.updated({"encoder": encoder.model_dump(), "head": shape})
+    if warm_start is None:
+        if label_map:
+            raise ConfigError("a label map is for a warm start; name the model with --warm-start")
+        return hub.pin_encoder(config, text), None
+    source = Source.find(warm_start, label_map, config, text)
+    return source.settle(config, text), source
 
 
 def other_config(
@@ -88,8 +87,13 @@ def other_config(
 ) -> Config:
     """Settings for one model of a project: another preset, or the project's own with changes."""
     config = load_config(source or own, settings)
-    if source is None and config.encoder.name != own.encoder.name:
-        # The pinned revision and layers were those of the project's encoder.
-        unpinned = load_config().encoder.model_dump(include={"revision", "layers"})
-        config = own.updated({"encoder": unpinned}).updated(settings or {})
-    return hub.pin_encoder(config, text)
+    unpinned = load_config().encoder
+    if config.encoder.name == "auto" and own.uses_transformer:
+        config = config.updated({"encoder": own.encoder.model_dump(include={"name", "revision"})})
+    elif source is None and config.shape != own.shape:
+        # What was pinned suited the project's own encoder.
+        reset = {"layers"} if config.encoder.name == own.encoder.name else {"layers", "revision"}
+        config = own.updated({"encoder": unpinned.model_dump(include=reset)}).updated(
+            settings or {}
+        )
+    return first_config(config, text, None, None)[0]

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import shutil
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ import numpy as np
 
 from seqal import founding
 from seqal.answering import Intake, Receipt
-from seqal.config import ConfigSource, stored_config
+from seqal.config import ConfigSource, load_config, stored_config
 from seqal.corpus import Corpus
 from seqal.errors import MAX_FAULTS, Fault, ProjectError, quote
 from seqal.files import StrPath, is_occupied, staged
@@ -22,13 +21,13 @@ from seqal.founding import Text
 from seqal.labels import LabelBook
 from seqal.matching import find_sentences, new_part, replies_of
 from seqal.metrics import Scores
-from seqal.models import hub, saving
+from seqal.models import hub
 from seqal.questions import Answer, Question, Reply
 from seqal.selection.budget import Budget
 from seqal.selection.rounds import plan_round
 from seqal.selection.strategies import Strategy, find_strategy
 from seqal.status import Status, status_of
-from seqal.store.database import Database, Transaction
+from seqal.store.database import Database, EventKind, Transaction
 from seqal.store.history import History
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN, Scheme, TagSet
@@ -41,6 +40,7 @@ logger = logging.getLogger("seqal")
 
 CONFIG = "config.json"
 DATABASE = "project.sqlite"
+CACHE = "cache"
 WARM_START = "warm-start"
 
 
@@ -55,7 +55,7 @@ class Project:
         self.path = Path(path)
         if not self.exists(path):
             raise ProjectError(f"{path} is not a project; make one with `seqal init`")
-        self._cache = Path(cache or self.path / "cache").absolute()
+        self._cache = Path(cache or self.path / CACHE).absolute()
         self._database = Database((self.path / DATABASE).absolute())
         self._history = History()
         self._lock = threading.RLock()
@@ -80,8 +80,10 @@ class Project:
         *,
         labelled: TaggedCorpus | None = None,
         test: TaggedCorpus | None = None,
+        dev: TaggedCorpus | None = None,
         scheme: Scheme | None = None,
         warm_start: StrPath | None = None,
+        label_map: Mapping[str, str] | None = None,
         config: ConfigSource = "default",
         settings: Mapping[str, Any] | None = None,
         cache: StrPath | None = None,
@@ -89,32 +91,38 @@ class Project:
         """Make a project in a new or empty folder, and download its encoder.
 
         Tags in `pool` give label names and nothing else. Those in `labelled` become answers, and
-        those in `test` are only scored against.
+        those in `test` are only scored against. Training keeps the weights that do best on `dev`.
         """
         folder = Path(path)
         _refuse_occupied(folder)
         parts = founding.as_parts(pool)
-        start = saving.read_card(Path(warm_start)) if warm_start else None
-        found = [part.tagset for part in (labelled, *parts, test, start) if part]
-        book = founding.first_labels(labels, scheme, found)
         text = Corpus.join([part.corpus for part in parts])
-        settled = founding.first_config(config, settings, text, start)
+        settled, source = founding.first_config(
+            load_config(config, settings), text, warm_start, label_map
+        )
+        found = [part.tagset for part in (labelled, *parts, test, dev) if part]
+        if source and not any(tagset.labels for tagset in found):
+            found.append(source.renamed)
+        book = founding.first_labels(labels, scheme, found)
         with staged(folder) as draft:
             draft.mkdir()
             (draft / CONFIG).write_text(json.dumps(settled.model_dump(), indent=2), "utf-8")
             with Database.create(draft / DATABASE).transaction(write=True) as transaction:
                 transaction.append("labels", _described(book))
                 transaction.append("pool", {"text": transaction.put_text(text)})
-                if test is not None:
-                    test.require_tags(book.scheme, "the test text")
-                    stored = transaction.put_text(test.corpus)
-                    transaction.append("test", {"text": stored, "tags": test.tags})
+                held_out: dict[EventKind, TaggedCorpus | None] = {"test": test, "dev": dev}
+                for kind, tagged in held_out.items():
+                    if tagged is not None:
+                        tagged.require_tags(book.scheme, f"the {kind} text")
+                        stored = transaction.put_text(tagged.corpus)
+                        transaction.append(kind, {"text": stored, "tags": tagged.tags})
             if labelled is not None:
                 cls(draft).add(labelled=labelled)
-            if warm_start:
-                (draft / WARM_START).mkdir()
-                for name in (saving.CARD, saving.WEIGHTS):
-                    shutil.copyfile(Path(warm_start) / name, draft / WARM_START / name)
+            if source:
+                from seqal.models.transfer import starting_model
+
+                kept = Path(cache or draft / CACHE)
+                starting_model(source, book.tagset, settled, text, kept).save(draft / WARM_START)
             _refuse_occupied(folder)
         return cls(folder, cache)
 
@@ -144,7 +152,7 @@ class Project:
         are not in the pool come after it.
         """
         corpora = [founding.as_tagged(text).corpus for text in texts]
-        if any(hub.cannot_read(self.config.encoder, corpus) for corpus in corpora):
+        if any(hub.cannot_read(self.config, corpus) for corpus in corpora):
             logger.warning(
                 "This text is not English, and the project's encoder reads only English. "
                 "For a good model, export the answers to a project made with --config multilingual."
@@ -180,7 +188,7 @@ class Project:
 
         The list is empty if nothing is left to ask that fits the budget.
         """
-        chosen = find_strategy(strategy)
+        chosen = find_strategy(strategy, self.config)
         with self._reading() as history:
             limit = Budget.parse(budget, len(history.pool.words))
             while True:
@@ -298,12 +306,12 @@ class Project:
             if config is None and not settings:
                 return self._learner.tagger(history)
             other = founding.other_config(self.config, config, settings, history.pool)
-            return self._learner.under(other).tagger(history)
+            return self._learner.final_tagger(history, other)
 
     def evaluate(self, test: TaggedCorpus | None = None) -> Scores:
         """Score the model on `test` or on the project's test set, whose scores `status` keeps."""
         with self._reading() as history:
-            truth = history.test if test is None else test
+            truth = history.held_out.get("test") if test is None else test
             if truth is None:
                 raise ProjectError(f"{self.path} has no test set; name a tagged file to score on")
             tagger = self.train()
@@ -328,8 +336,9 @@ class Project:
         from seqal.models.learner import Learner
         from seqal.models.tagger import Tagger
 
-        start = self._database.path.parent / WARM_START
-        return Learner(self.config, self._cache, Tagger.load(start) if start.exists() else None)
+        folder = self._database.path.parent
+        source = Tagger.load(folder / WARM_START) if (folder / WARM_START).exists() else None
+        return Learner(self.config, self._cache, folder / CACHE, source)
 
     @contextmanager
     def _reading(self) -> Iterator[History]:

@@ -44,6 +44,11 @@ class Runs:
     def lengths(self) -> Indices:
         return np.diff(self.bounds)
 
+    @property
+    def positions(self) -> Indices:
+        """Each row's place in its run."""
+        return np.arange(self.bounds[-1]) - np.repeat(self.bounds[:-1], self.lengths)
+
     def take(self, chosen: Indices) -> tuple["Runs", Indices]:
         """The chosen runs, and the rows that they cover."""
         starts, ends = self.bounds[chosen], self.bounds[chosen + 1]

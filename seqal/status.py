@@ -23,7 +23,7 @@ class Status:
     effort_s: float
     scheme: Scheme
     labels: dict[str, int]
-    encoder: str
+    model: str
     test_scores: list[dict[str, Any]]
 
     def to_dict(self) -> dict[str, Any]:
@@ -50,6 +50,6 @@ def status_of(history: History, config: Config) -> Status:
         effort_s=round(effort, 1),
         scheme=history.labels.scheme,
         labels=annotations.label_counts,
-        encoder=config.encoder.name,
+        model=config.description,
         test_scores=list(history.scores),
     )

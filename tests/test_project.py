@@ -214,7 +214,7 @@ def test_own_export_imports_as_identical_answers(new_project, tmp_path, extensio
 
 def test_training_under_other_settings_leaves_the_project_as_it_was(project, play):
     play(project)
-    assert project.train(settings={"head.hidden": 8}).head.outer.in_features < 64
+    assert project.train(settings={"head.hidden": 8}).network.encoder.width < 64
     assert project.train().config == project.config
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 import seqal
 
@@ -16,7 +16,15 @@ Force = Annotated[bool, Option("--force", help="Replace what is already there.")
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Annotator = Annotated[str | None, Option(metavar="NAME", help="Who answers.")]
 Labelled = Annotated[Path | None, Option(metavar="FILE", help="A file whose tags are answers.")]
-WarmStart = Annotated[Path | None, Option(metavar="MODEL", help="A seqal model to start from.")]
+Dev = Annotated[
+    Path | None, Option(metavar="FILE", help="A tagged file by which training keeps its best.")
+]
+WarmStart = Annotated[
+    str | None, Option(metavar="MODEL", help="A seqal model or Hugging Face tagger to start from.")
+]
+LabelMap = Annotated[
+    str, Option(metavar="A=B,...", help="What that model's labels are called here; O drops one.")
+]
 
 Preset = Annotated[str, Option("--config", metavar="NAME|FILE", help="A preset or a TOML file.")]
 Settings = Annotated[
@@ -55,6 +63,13 @@ def parse_settings(settings: list[str] | None) -> dict[str, Any]:
     from seqal.config import parse_setting
 
     return dict(map(parse_setting, settings or ()))
+
+
+def parse_label_map(text: str) -> dict[str, str]:
+    pairs = [[name.strip() for name in pair.split("=")] for pair in comma_separated(text)]
+    if any(len(pair) != 2 for pair in pairs):
+        raise BadParameter("write --label-map as pairs, as in PER=PERSON,MISC=O")
+    return dict(pairs)
 
 
 def comma_separated(text: str) -> list[str]:

@@ -20,10 +20,12 @@ def init(
     labels: Annotated[str, Option(metavar="A,B", help="By default, those in the files.")] = "",
     labelled: o.Labelled = None,
     test: Annotated[Path | None, Option(metavar="FILE", help="A tagged file to score on.")] = None,
+    dev: o.Dev = None,
     scheme: Annotated[
         Literal["spans", "plain"] | None, Option(help="Entities, or one tag a word.")
     ] = None,
     warm_start: o.WarmStart = None,
+    label_map: o.LabelMap = "",
     config: o.Preset = "default",
     settings: o.Settings = None,
     format: o.InFormat = None,
@@ -38,17 +40,20 @@ def init(
     """
     read = o.Reader(format, encoding, lang, word_column, tag_column)
     read_tagged = replace(read, format=None if format == "text" else format)
-    project = seqal.Project.create(
-        folder,
-        [read(path) for path in (*pool, *(more or ()))],
-        o.comma_separated(labels),
-        labelled=read_tagged.optional(labelled),
-        test=read_tagged.optional(test),
-        scheme=scheme,
-        warm_start=warm_start,
-        config=config,
-        settings=o.parse_settings(settings),
-    )
+    with seqal.show_progress():
+        project = seqal.Project.create(
+            folder,
+            [read(path) for path in (*pool, *(more or ()))],
+            o.comma_separated(labels),
+            labelled=read_tagged.optional(labelled),
+            test=read_tagged.optional(test),
+            dev=read_tagged.optional(dev),
+            scheme=scheme,
+            warm_start=warm_start,
+            label_map=o.parse_label_map(label_map),
+            config=config,
+            settings=o.parse_settings(settings),
+        )
     echo(f"Made {folder}: {_size(project)}.")
     if project.tagset.labels:
         echo(f"Labels: {', '.join(project.tagset.labels)}")
@@ -103,7 +108,7 @@ def status(folder: o.ProjectFolder, as_json: o.AsJson = False) -> None:
         f"{now.questions_answered:,} answered, {now.questions_waiting:,} waiting",
         "Effort": f"{now.effort_s / 60:,.0f} modelled minutes",
         "Labels": ", ".join(f"{name} {count:,}" for name, count in now.labels.items()) or "none",
-        "Encoder": now.encoder,
+        "Model": now.model,
     }
     if now.test_scores:
         points = (f"{100 * p['f1']:.1f} at {p['words_labelled']:,} words" for p in now.test_scores)

@@ -8,8 +8,8 @@ from seqal.annotations import Annotations
 from seqal.config import ConfigSource, load_config
 from seqal.errors import InputError
 from seqal.files import StrPath
-from seqal.models.features import Features
 from seqal.models.hub import pin_encoder
+from seqal.models.network import fit_features
 from seqal.models.tagger import Tagger
 from seqal.tagged import TaggedCorpus
 
@@ -31,5 +31,5 @@ def train(
     if not tagged.tagset.labels:
         raise InputError("the text has no labels to learn; give a tagged file, or its --tag-column")
     settled = pin_encoder(settled, tagged.corpus)
-    features = Features.fit(tagged.corpus, settled, Path(cache) if cache else None)
+    features = fit_features(tagged.corpus, settled, Path(cache) if cache else None)
     return Tagger.fit(features, Annotations.from_tagged(tagged), settled)

@@ -1,167 +1,79 @@
-"""Word features: encoded once, when first needed, and cached."""
+"""What every kind of encoder needs from text, before anything is trained."""
 
-import hashlib
-from collections.abc import Sequence
-from contextlib import suppress
+import json
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
-import safetensors.torch
 import torch
-from safetensors import SafetensorError
+from numpy.typing import NDArray
 from torch import Tensor
 
-from seqal import progress
-from seqal.config import Config
-from seqal.corpus import Corpus, Indices
-from seqal.files import staged
-from seqal.models import spelling
-from seqal.models.cache import FeatureCache, Vectors
-from seqal.models.encoder import Encoder, Passage
-from seqal.models.hardware import compute_type
-from seqal.models.passages import Passages, comes_in_documents
-from seqal.models.projection import Projection, quantize
-from seqal.runs import chunks
-
-SAMPLE_WORDS = 20_000
-SHARD_WORDS = 10_000
+from seqal.corpus import Corpus, Indices, expand
+from seqal.models.passages import Passages
+from seqal.runs import Runs
 
 
-@dataclass(frozen=True, eq=False)
-class Featurizer:
-    """An encoder and a projection: everything between a text and its features."""
-
-    config: Config
-    projection: Projection
-    in_documents: bool
+class Featurizer(Protocol):
+    """The untrained part of a model, such as a frozen transformer or a vocabulary."""
 
     @property
-    def document_dimensions(self) -> int:
-        wanted = self.config.encoder.document_dimensions * self.in_documents
-        return min(wanted, self.projection.axes.shape[1])
-
-    @property
-    def width(self) -> int:
-        return self.projection.axes.shape[1] + self.document_dimensions + spelling.WIDTH
-
-    @cached_property
     def key(self) -> str:
-        """Equal for featurizers that give the same features."""
-        return _key(self.config, self.projection.axes.numpy().tobytes(), self.in_documents)
+        """Equal for featurizers that give the same inputs."""
 
-    @cached_property
-    def encoder(self) -> Encoder:
-        return Encoder(self.config.encoder, compute_type(self.config.hardware))
+    def features(self, corpus: Corpus, folder: Path | None = None) -> "Features":
+        """A corpus's inputs. Any that are costly are cached under `folder`."""
 
-    def passages(self, corpus: Corpus) -> Passages:
-        return Passages(corpus, self.in_documents)
-
-    def __call__(self, passages: Sequence[Passage], encoded: Tensor | None = None) -> Vectors:
-        features = self.projection(self.encoder.encode(passages) if encoded is None else encoded)
-        words = [word for passage in passages for sentence in passage for word in sentence]
-        parts = [features, torch.from_numpy(spelling.features(words))]
-        if self.document_dimensions:
-            parts.append(_mean_by_word(features[:, : self.document_dimensions], passages))
-        return quantize(torch.cat(parts, dim=1)).numpy()
-
-    def tensors(self) -> dict[str, Tensor]:
-        return vars(self.projection) | {"in_documents": torch.tensor(self.in_documents)}
-
-    @classmethod
-    def from_tensors(cls, config: Config, tensors: dict[str, Tensor]) -> "Featurizer":
-        projection = Projection(tensors["mean"], tensors["axes"])
-        return cls(config, projection, bool(tensors["in_documents"]))
+    def tensors(self) -> dict[str, Tensor]: ...
 
 
-class Features:
-    """One corpus's features. They are cached under `folder` or, with none, in memory."""
+class Features(Protocol):
+    """One corpus's inputs."""
 
-    def __init__(self, passages: Passages, featurizer: Featurizer, folder: Path | None) -> None:
-        self.passages, self.corpus, self.featurizer = passages, passages.corpus, featurizer
-        self._cache = FeatureCache(folder and folder / featurizer.key)
-        self._places = np.full((len(passages), 2), -1)
+    corpus: Corpus
+    passages: Passages
 
-    @classmethod
-    def fit(
-        cls, corpus: Corpus, config: Config, folder: Path | None, sentences: int | None = None
-    ) -> "Features":
-        """Features under a projection fitted to a sample of the first `sentences`, or of all."""
-        in_documents = comes_in_documents(corpus, sentences)
-        passages = Passages(corpus, in_documents)
-        sample = passages.sample(SAMPLE_WORDS, sentences)
-        name = _key(config, passages.keys[sample].tobytes(), in_documents)
-        saved = folder and folder / f"projection-{name}.safetensors"
-        if saved:
-            with suppress(FileNotFoundError, SafetensorError):
-                tensors = safetensors.torch.load(saved.read_bytes())
-                return cls(passages, Featurizer.from_tensors(config, tensors), folder)
-
-        encoder = Encoder(config.encoder, compute_type(config.hardware))
-        texts = [passages.text(passage) for passage in sample]
-        with progress.task("Encoding a first sample", int(passages.sizes[sample].sum())) as advance:
-            parts = []
-            for part in chunks(passages.sizes[sample], SHARD_WORDS):
-                parts.append(encoder.encode(texts[part[0] : part[-1] + 1]))
-                advance(len(parts[-1]))
-            encoded = torch.cat(parts)
-            projection = Projection.fit(encoded, config.encoder.dimensions)
-        features = cls(passages, Featurizer(config, projection, in_documents), folder)
-        if saved:
-            with staged(saved) as draft:
-                draft.write_bytes(safetensors.torch.save(features.featurizer.tensors()))
-        features._store(sample, features.featurizer(texts, encoded))
-        return features
+    @property
+    def featurizer(self) -> Featurizer: ...
 
     def encode(self, sentences: Indices | None = None) -> None:
-        """Encode what is not yet cached of these sentences, or of all."""
-        passages = self.passages
-        wanted = np.unique(passages.of_sentence[slice(None) if sentences is None else sentences])
-        keys = passages.keys[wanted]
-        self._places[wanted] = self._cache.locate(keys.tolist())
-        missing = wanted[self._places[wanted, 0] < 0]
-        if not len(missing):
-            return
-        missing = missing[np.unique(passages.keys[missing], return_index=True)[1]]
-        # Passages of like size make fuller batches.
-        missing = missing[np.argsort(passages.sizes[missing], stable=True)]
-        with progress.task("Encoding", int(passages.sizes[missing].sum())) as advance:
-            for part in chunks(passages.sizes[missing], SHARD_WORDS):
-                vectors = self.featurizer([passages.text(passage) for passage in missing[part]])
-                self._store(missing[part], vectors)
-                advance(len(vectors))
-        self._places[wanted] = self._cache.locate(keys.tolist())
+        """Do whatever costly work these sentences, or all, need before `take`."""
 
-    def take(self, words: Indices) -> Tensor:
-        """(words, width) in steps of `QUANTUM`. Their sentences must have been through `encode`."""
-        passages = self.passages.of_sentence[self.corpus.sentence_of_word[words]]
-        shards, first_rows = self._places[passages].T
-        if (shards < 0).any():
-            raise OSError("the feature cache was deleted while in use; try again")
-        rows = first_rows + words - self.passages.word_bounds[passages]
-        return torch.from_numpy(self._cache.read(shards, rows, self.featurizer.width))
+    def forget(self) -> None:
+        """Free whatever `encode` has kept in memory."""
 
-    def _store(self, passages: Indices, vectors: Vectors) -> None:
-        keys = self.passages.keys[passages].tolist()
-        self._cache.put(keys, self.passages.sizes[passages], vectors)
+    def units(self, words: Indices) -> "Units":
+        """These words, in ascending order, with the context that the encoder needs."""
+
+    def take(self, words: Indices) -> NDArray[Any]:
+        """The encoder's input, with a row for each word."""
+
+    def vectors(self, words: Indices) -> NDArray[np.float32]:
+        """A row for each word, near the rows of words like it. They may be all zero."""
 
 
-def _key(config: Config, data: bytes, *more: object) -> str:
-    settings = repr((config.encoder, compute_type(config.hardware), more))
-    return hashlib.sha256(settings.encode() + data).hexdigest()[:16]
+@dataclass(frozen=True)
+class Units:
+    """Groups of runs that go through an encoder together: unit `i` starts at run `bounds[i]`."""
+
+    words: Indices
+    runs: Runs
+    bounds: Indices
+
+    @property
+    def sizes(self) -> Indices:
+        return np.diff(self.runs.bounds[self.bounds])
+
+    def take(self, chosen: Indices) -> tuple[Runs, Indices]:
+        """The chosen units' runs, and the rows of `words` that they cover."""
+        return self.runs.take(expand(self.bounds[chosen], self.bounds[chosen + 1]))
 
 
-def _mean_by_word(features: Tensor, passages: Sequence[Passage]) -> Tensor:
-    """For each word, the mean over its uses in its passage, in any letter case."""
-    numbers: dict[tuple[int, str], int] = {}
-    groups = torch.tensor(
-        [
-            numbers.setdefault((passage, word.lower()), len(numbers))
-            for passage, sentences in enumerate(passages)
-            for sentence in sentences
-            for word in sentence
-        ]
-    )
-    sums = features.new_zeros(len(numbers), features.shape[1]).index_add_(0, groups, features)
-    return (sums / torch.bincount(groups)[:, None])[groups]
+def pack(value: object) -> Tensor:
+    """JSON as a tensor, so that a vocabulary can be saved beside the weights."""
+    return torch.frombuffer(bytearray(json.dumps(value).encode()), dtype=torch.uint8)
+
+
+def unpack(packed: Tensor) -> Any:
+    return json.loads(packed.numpy().tobytes())

@@ -1,13 +1,39 @@
-"""What this machine computes fastest in."""
+"""Where this machine computes fastest, and in what precision."""
 
 import torch
 
 from seqal.config import HardwareConfig
+from seqal.errors import ConfigError
+
+CPU = torch.device("cpu")
 
 
-def compute_type(hardware: HardwareConfig) -> torch.dtype:
-    """bfloat16 is several times faster than float32 where the processor has it, else far slower."""
-    if hardware.precision == "auto":
+def device_of(hardware: HardwareConfig) -> torch.device:
+    """Where transformers run. Everything else is small, and quickest on the processor."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    if hardware.device == "auto":
+        return torch.device(next(name for name, is_there in present.items() if is_there))
+    if not present[hardware.device]:
+        raise ConfigError(
+            f"hardware.device is {hardware.device}, and there is none; set it to auto"
+        )
+    return torch.device(hardware.device)
+
+
+def compute_type(hardware: HardwareConfig, device: torch.device = CPU) -> torch.dtype:
+    """bfloat16 is several times faster than float32 where the hardware has it, else far slower."""
+    if hardware.precision != "auto":
+        fast = hardware.precision == "bfloat16"
+    elif device.type == "cuda":
+        fast = torch.cuda.is_bf16_supported(including_emulation=False)
+    elif device.type == "mps":
+        fast = torch.backends.mps.is_macos_or_newer(14, 0)
+    else:
         has = torch.cpu.get_capabilities()
-        return torch.bfloat16 if has.get("avx512_bf16") or has.get("amx_bf16") else torch.float32
-    return torch.bfloat16 if hardware.precision == "bfloat16" else torch.float32
+        fast = bool(has.get("avx512_bf16") or has.get("amx_bf16"))
+    return torch.bfloat16 if fast else torch.float32
+
+
+def mixed_precision(hardware: HardwareConfig, device: torch.device = CPU) -> torch.autocast:
+    fast = compute_type(hardware, device) == torch.bfloat16
+    return torch.autocast(device.type, torch.bfloat16, enabled=fast)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,9 @@ _SNIPPET_WORDS = 60
 _SNIPPETS = 100
 # Tables, names and slang in English text are often taken for other languages.
 _ENGLISH_SHARE = 0.75
+# Short of a multilingual one's size, only an English vocabulary has room for these whole.
+_ENGLISH_ONLY_WORDS = (b"throughout", b"approximately", b"immediately", b"themselves", b"daughter")
+_LARGEST_ENGLISH_VOCABULARY = 100_000
 
 
 def is_english(corpus: Corpus) -> bool:
@@ -35,15 +39,24 @@ def is_english(corpus: Corpus) -> bool:
     return bool(english >= _ENGLISH_SHARE * count)
 
 
-def cannot_read(encoder: EncoderConfig, corpus: Corpus) -> bool:
-    """Whether this is the English encoder, and the text is not English."""
-    return encoder.name == encoder.english and not is_english(corpus)
+def cannot_read(config: Config, corpus: Corpus) -> bool:
+    """Whether the model's vocabulary is an English one, and the text is not English."""
+    if not config.uses_transformer or is_english(corpus):
+        return False
+    folder = encoder_folder(config.encoder)
+    if description_in(folder).get("vocab_size", 0) > _LARGEST_ENGLISH_VOCABULARY:
+        return False
+    files = (path for name in ("vocab.*", "tokenizer.json") for path in folder.glob(name))
+    vocabulary = b"".join(path.read_bytes() for path in files)
+    return all(word in vocabulary for word in _ENGLISH_ONLY_WORDS)
 
 
 def pin_encoder(config: Config, corpus: Corpus) -> Config:
     """Settle the encoder's name, revision and layers, and download it if need be."""
     encoder = config.encoder
     name = encoder.name
+    if not config.uses_transformer:
+        return config
     if name == "auto":
         name = encoder.english if is_english(corpus) else encoder.multilingual
         if name == encoder.multilingual:
@@ -54,7 +67,7 @@ def pin_encoder(config: Config, corpus: Corpus) -> Config:
     else:
         folder = _snapshot(name, encoder.revision)
         revision = folder.name
-    layers = _layers(encoder, name, _depth(folder))
+    layers = _layers(config, name, _depth(folder))
     return config.updated({"encoder": {"name": name, "revision": revision, "layers": layers}})
 
 
@@ -68,6 +81,18 @@ def encoder_folder(encoder: EncoderConfig) -> Path:
             f"the encoder in {folder} is not the one that this was made with; put that one back"
         )
     return folder
+
+
+def checkpoint_tags(encoder: EncoderConfig) -> list[str]:
+    """The tags of a token-classification checkpoint, in the order of its outputs."""
+    described = description_in(encoder_folder(encoder))
+    if not any("TokenClassification" in name for name in described.get("architectures") or ()):
+        raise ModelError(
+            f"{encoder.name} is not a token-classification checkpoint; to use it as the encoder, "
+            "pass it with --set encoder.name"
+        )
+    tags = described.get("id2label", {})
+    return [tags[number] for number in sorted(tags, key=int)]
 
 
 def _weights(folder: Path) -> list[Path]:
@@ -119,18 +144,25 @@ def _snapshot(name: str, revision: str) -> Path:
     return folder
 
 
-def _depth(folder: Path) -> int:
+def description_in(folder: Path) -> dict[str, Any]:
     try:
-        described = json.loads((folder / "config.json").read_text("utf-8"))
-        return int(described.get("num_hidden_layers") or described["n_layers"])
-    except (OSError, ValueError, KeyError) as error:
+        return dict(json.loads((folder / "config.json").read_text("utf-8")))
+    except (OSError, ValueError, TypeError) as error:
         raise ModelError(
-            f"{folder / 'config.json'} does not describe a text encoder ({error!r}); "
-            "choose a model such as BERT or RoBERTa"
+            f"{folder / 'config.json'} cannot be read ({error}); get it again"
         ) from error
 
 
-def _layers(encoder: EncoderConfig, name: str, depth: int) -> list[int]:
+def _depth(folder: Path) -> int:
+    described = description_in(folder)
+    depth = described.get("num_hidden_layers") or described.get("n_layers")
+    if not depth:
+        raise ModelError(f"{folder} is not a text encoder; choose a model such as BERT or RoBERTa")
+    return int(depth)
+
+
+def _layers(config: Config, name: str, depth: int) -> list[int]:
+    encoder = config.encoder
     if max(encoder.layers, default=0) > depth:
         raise ConfigError(
             f"encoder.layers is {list(encoder.layers)}, and {name} has {depth} layers; "
@@ -138,6 +170,8 @@ def _layers(encoder: EncoderConfig, name: str, depth: int) -> list[int]:
         )
     if encoder.layers:
         return list(encoder.layers)
+    if config.model.encoder == "finetuned":
+        return [depth]
     # A deep encoder's top layers serve its own training task, and cost time.
     top = depth if depth <= 6 else depth * 2 // 3
     return sorted({max(1, top // 2), max(1, top * 3 // 4), top})

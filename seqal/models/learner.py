@@ -11,37 +11,36 @@ from seqal.annotations import Annotations
 from seqal.config import Config
 from seqal.corpus import Corpus
 from seqal.files import staged
-from seqal.models.features import SAMPLE_WORDS, Features
-from seqal.models.head import Head
+from seqal.models.cached import SAMPLE_WORDS
+from seqal.models.features import Features, pack, unpack
+from seqal.models.network import Network, fit_features
 from seqal.models.tagger import Tagger
+from seqal.models.teaching import sample_sentences, train_successor, with_soft_labels
+from seqal.models.training import Lesson
 from seqal.store.history import History
+from seqal.tagset import TagSet
 
 
 class Learner:
-    """Everything under `cache` can be made again. `source` is a model to start from."""
+    """Features are kept in `cache`, and the latest model in `own`. `source` is a warm start."""
 
-    def __init__(self, config: Config, cache: Path, source: Tagger | None) -> None:
-        self._config, self._cache, self._source = config, cache, source
+    def __init__(self, config: Config, cache: Path, own: Path, source: Tagger | None) -> None:
+        self._config, self._cache, self._own, self._source = config, cache, own, source
         self._features: Features | None = None
         self._current: tuple[str, Tagger] | None = None
-
-    def under(self, config: Config) -> "Learner":
-        """A learner with other settings. It keeps the warm start if that still fits."""
-        fits = (config.encoder, config.head) == (self._config.encoder, self._config.head)
-        return Learner(config, self._cache, self._source if fits else None)
 
     def features(self, history: History) -> Features:
         pool = history.pool
         if self._features is None or self._features.corpus is not pool:
             if self._source:
-                self._features = self.features_of(pool, self._source)
+                self._features = self._source.featurizer.features(pool, self._cache)
             else:
                 fitted_on = _to_fit(history.pool_parts)
-                self._features = Features.fit(pool, self._config, self._cache, fitted_on)
+                self._features = fit_features(pool, self._config, self._cache, fitted_on)
         return self._features
 
     def features_of(self, corpus: Corpus, tagger: Tagger) -> Features:
-        return Features(tagger.featurizer.passages(corpus), tagger.featurizer, self._cache)
+        return tagger.featurizer.features(corpus, self._cache)
 
     @property
     def is_warm(self) -> bool:
@@ -51,28 +50,71 @@ class Learner:
         return bool(annotations.tagset.labels and (annotations.words_labelled or self.is_warm))
 
     def tagger(self, history: History) -> Tagger:
-        """The tagger for the answers so far. It depends on no earlier round's."""
+        """The round model for the answers so far."""
         features, annotations = self.features(history), history.annotations
-        inputs = (annotations.digest, features.featurizer.key, self._config)
-        key = hashlib.sha256(repr(inputs).encode() + features.passages.keys.tobytes()).hexdigest()
+        lineage = _digest(features.featurizer.key, self._config)
+        key = f"{lineage}-{_digest(annotations.digest, features.passages.keys.tobytes())}"
         if self._current is None or self._current[0] != key:
-            self._current = key, self._load_or_fit(features, annotations, key[:16])
+            path = self._own / f"head-{key}.safetensors"
+            tagger = self._load(path, features) or self._fit(history, lineage)
+            self._save(tagger, path)
+            self._current = key, tagger
         return self._current[1]
 
-    def _load_or_fit(self, features: Features, annotations: Annotations, key: str) -> Tagger:
-        saved = self._cache / f"head-{key}.safetensors"
-        with suppress(FileNotFoundError, SafetensorError):
-            state = safetensors.torch.load(saved.read_bytes())
-            head = Head(features.featurizer.width, annotations.tagset, self._config)
-            head.load_state_dict(state)
-            return Tagger(self._config, annotations.tagset, features.featurizer, head)
-        tagger = Tagger.fit(features, annotations, self._config, self._source)
-        for outdated in self._cache.glob("head-*.safetensors"):
+    def final_tagger(self, history: History, config: Config) -> Tagger:
+        """A model under other settings. With `training.soft_words`, the round model teaches it."""
+        annotations = history.annotations
+        source = self._source if config.shape == self._config.shape else None
+        other = Learner(config, self._cache, self._own, source)
+        if config.training.soft_words or not other.can_predict(annotations):
+            teacher = self.tagger(history), self.features(history)
+            return train_successor(*teacher, other.features(history), annotations, config)
+        return other._fit(history, None)
+
+    def _fit(self, history: History, lineage: str | None) -> Tagger:
+        features, annotations, config = self.features(history), history.annotations, self._config
+        start, lesson = self._source, Lesson()
+        if start and annotations.words_labelled:
+            anchors = config.training.anchor_words - annotations.words_labelled
+            if anchors > 0:
+                untrained = Annotations.empty(history.pool, annotations.tagset)
+                teacher = Tagger.fit(features, untrained, config, start)
+                sentences = sample_sentences(features, anchors)
+                annotations = with_soft_labels(annotations, teacher, features, sentences)
+        if lineage and config.training.between_rounds == "continue":
+            saved = (self._load(path, features) for path in self._own.glob(f"head-{lineage}-*"))
+            if last := next(filter(None, saved), None):
+                start, lesson = last, Lesson(config.training.continued_share)
+        dev = history.held_out.get("dev")
+        judged = (dev, features.featurizer.features(dev.corpus, self._cache)) if dev else None
+        fitted = Tagger.fit(features, annotations, config, start, lesson, judged)
+        return Tagger(config, fitted.tagset, fitted.featurizer, fitted.network, self._source)
+
+    def _load(self, path: Path, features: Features) -> Tagger | None:
+        try:
+            weights = safetensors.torch.load(path.read_bytes())
+        except (FileNotFoundError, SafetensorError):
+            return None
+        labels, scheme = unpack(weights.pop("tagset"))
+        tagset = TagSet(tuple(labels), scheme)
+        network = Network(features.featurizer, tagset, self._config)
+        network.load_weights(weights)
+        return Tagger(self._config, tagset, features.featurizer, network, self._source)
+
+    def _save(self, tagger: Tagger, path: Path) -> None:
+        if not path.exists():
+            tagset = pack([tagger.tagset.labels, tagger.tagset.scheme])
+            with staged(path) as draft:
+                draft.write_bytes(
+                    safetensors.torch.save(tagger.network.weights() | {"tagset": tagset})
+                )
+        for outdated in set(self._own.glob("head-*.safetensors")) - {path}:
             with suppress(OSError):  # Another process may be reading it, or deleting it too.
                 outdated.unlink()
-        with staged(saved) as draft:
-            draft.write_bytes(safetensors.torch.save(tagger.head.state_dict()))
-        return tagger
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 def _to_fit(parts: list[Corpus]) -> int:

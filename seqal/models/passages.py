@@ -25,11 +25,13 @@ def comes_in_documents(corpus: Corpus, sentences: int | None = None) -> bool:
 class Passages:
     """Passage `i` is the sentences from `bounds[i]` up to `bounds[i + 1]`: often a document."""
 
-    def __init__(self, corpus: Corpus, in_documents: bool) -> None:
+    def __init__(
+        self, corpus: Corpus, in_documents: bool, most_words: int = MAX_PASSAGE_WORDS
+    ) -> None:
         self.corpus = corpus
         documents = corpus.document_of_sentence
         document_starts = corpus.sentence_bounds[corpus.document_bounds[documents]]
-        part = (corpus.sentence_bounds[:-1] - document_starts) // MAX_PASSAGE_WORDS
+        part = (corpus.sentence_bounds[:-1] - document_starts) // most_words
         opens = (np.diff(documents, prepend=-1) != 0) | (np.diff(part, prepend=0) != 0)
         opens |= not in_documents
         self.bounds: Indices = np.append(np.flatnonzero(opens), len(corpus))

@@ -1,11 +1,10 @@
-"""A trained model: a featurizer, a head and its labels."""
+"""A trained model: a featurizer, a network and its labels."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from seqal import progress
 from seqal.annotations import Annotations
@@ -15,24 +14,26 @@ from seqal.errors import ModelError
 from seqal.files import StrPath
 from seqal.metrics import Scores, score
 from seqal.models import saving
-from seqal.models.features import SHARD_WORDS, Features, Featurizer
-from seqal.models.head import Head
+from seqal.models.cached import SHARD_WORDS
+from seqal.models.features import Features, Featurizer
+from seqal.models.network import Network, featurizer_from
 from seqal.models.posterior import Posterior
-from seqal.models.training import train
+from seqal.models.sampling import SAMPLERS, Sample
+from seqal.models.training import Lesson, train
 from seqal.runs import Runs, chunks
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import TagSet
 
-# Few enough that their features stay in the processor's cache.
-_SCORED_AT_ONCE = 2048
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tagger:
+    """`source` is the model that it started from, if that is at hand."""
+
     config: Config
     tagset: TagSet
     featurizer: Featurizer
-    head: Head
+    network: Network
+    source: "Tagger | None" = None
 
     @classmethod
     def fit(
@@ -41,51 +42,55 @@ class Tagger:
         annotations: Annotations,
         config: Config,
         source: "Tagger | None" = None,
+        lesson: Lesson | None = None,
+        dev: tuple[TaggedCorpus, Features] | None = None,
     ) -> "Tagger":
-        """Train a new head. With a `source`, start from its head, matching labels by name."""
-        head = Head(features.featurizer.width, annotations.tagset, config)
-        rate = config.training.learning_rate
+        """Train a new network, or a copy of `source`'s. `dev` picks the best one along the way."""
+        network = Network(features.featurizer, annotations.tagset, config)
+        tagger = cls(config, annotations.tagset, features.featurizer, network, source)
+        lesson = lesson or Lesson()
         if source:
-            head.start_from(source.head)
-            rate = config.training.warm_start_learning_rate
-        if annotations.words_labelled:
-            train(head, features, annotations, config, rate)
-        return cls(config, annotations.tagset, features.featurizer, head)
+            network.start_from(source.network)
+        if dev:
+            lesson = replace(lesson, judge=lambda: tagger.evaluate(*dev).f1)
+        if annotations.taught.any():
+            train(network, features, annotations, config, lesson)
+        return tagger
 
     @classmethod
     def load(cls, path: StrPath) -> "Tagger":
         card, tensors = saving.read_card(Path(path)), saving.read_tensors(Path(path))
         try:
-            featurizer = Featurizer.from_tensors(card.config, tensors["features"])
-            head = Head(featurizer.width, card.tagset, card.config)
-            head.load_state_dict(tensors["head"])
+            featurizer = featurizer_from(card.config, tensors["features"])
+            network = Network(featurizer, card.tagset, card.config)
+            network.load_weights(tensors["network"])
         except (KeyError, RuntimeError) as error:
             raise ModelError(
                 f"{path}: the weights do not fit the labels and settings in {saving.CARD}; "
                 "restore that file, or train the model again"
             ) from error
-        return cls(card.config, card.tagset, featurizer, head)
+        return cls(card.config, card.tagset, featurizer, network)
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
-        tensors = {"features": self.featurizer.tensors(), "head": self.head.state_dict()}
+        tensors = {"features": self.featurizer.tensors(), "network": self.network.weights()}
         saving.write(Path(path), saving.Card(self.config, self.tagset), tensors, overwrite)
 
     def __repr__(self) -> str:
-        return f"<Tagger of {list(self.tagset.labels)} on {self.config.encoder.name}>"
+        return f"<Tagger of {list(self.tagset.labels)}: {self.config.description}>"
 
-    @torch.no_grad()
     def posterior(
         self, features: Features, sentences: Indices, annotations: Annotations | None = None
     ) -> Posterior:
-        features.encode(sentences)
         words = features.corpus.words_of(sentences)
         runs = Runs.of_sentences(np.diff(features.corpus.sentence_bounds)[sentences])
-        emissions = np.empty((len(words), len(self.tagset)), np.float32)
-        for part in chunks(runs.lengths, _SCORED_AT_ONCE):
-            part_runs, rows = runs.take(part)
-            emissions[rows] = self.head(features.take(words[rows]), part_runs).numpy()
+
+        def samples() -> Iterator[Sample]:
+            known = annotations or Annotations.empty(features.corpus, self.tagset)
+            return SAMPLERS[self.config.sampling.method](self, features, known, words)
+
         evidence = annotations.evidence(words) if annotations else None
-        return Posterior(self.head.crf, emissions, runs, evidence)
+        scores = self.network.score(features, words)
+        return Posterior(self.network.decoder, scores, runs, evidence, samples)
 
     def tag(self, sentences: Iterable[Sequence[str]] | Corpus | TaggedCorpus) -> list[list[str]]:
         """One tag a word. Each list of words stands alone; a corpus's documents give context."""
@@ -98,16 +103,16 @@ class Tagger:
 
     def tag_corpus(self, corpus: Corpus, features: Features | None = None) -> TaggedCorpus:
         """Tag a corpus, a part at a time. `features` are its cached features, if it has any."""
-        passages = features.passages if features else self.featurizer.passages(corpus)
-        path = np.empty(len(corpus.words), np.int64)
+        features = features or self.featurizer.features(corpus)
+        passages, path = features.passages, np.empty(len(corpus.words), np.int64)
         # Passages of like size make fuller batches.
         order = np.argsort(passages.sizes, stable=True)
         with progress.task("Tagging", len(corpus.words)) as advance:
             for part in chunks(passages.sizes[order], SHARD_WORDS):
                 sentences = passages.sentences(order[part])
-                held = features or Features(passages, self.featurizer, None)
-                best = self.posterior(held, sentences).best_path
+                best = self.posterior(features, sentences).best_path
                 path[corpus.words_of(sentences)] = best
+                features.forget()
                 advance(len(best))
         tags = tuple(self.tagset.tags[tag] for tag in path.tolist())
         return TaggedCorpus(corpus, tags, self.tagset.scheme)

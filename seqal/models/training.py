@@ -1,6 +1,7 @@
-"""The training routine."""
+"""The training routine, for every encoder and decoder."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -8,89 +9,111 @@ from torch import Tensor
 
 from seqal import progress
 from seqal.annotations import Annotations
-from seqal.config import Config, HeadConfig
+from seqal.config import Config
 from seqal.corpus import Indices
 from seqal.models.features import Features
-from seqal.models.hardware import compute_type
-from seqal.models.head import Head
-from seqal.runs import Runs, chunks
+from seqal.models.network import Network, seeded
+from seqal.models.noise import Noise
+from seqal.runs import chunks
 
-# Words fed on each side of the known ones. Those further off barely move the loss.
-NEIGHBOURS = 2
 _WARM_UP = 0.1
-_BANK_SIZE = 2**20
+_CHECKS = 5
+# Batches are made of like-sized units from among this many batches' worth.
+_SORTED_BATCHES = 16
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """How one training differs from the plain one.
+
+    `repeats` is how often each sentence is fed in a pass. `penalty` is added to the loss once a
+    pass. With a `judge`, the weights that it scores highest along the way are kept.
+    """
+
+    step_share: float = 1
+    repeats: Indices | None = None
+    penalty: Callable[[], Tensor] | None = None
+    judge: Callable[[], float] | None = None
 
 
 def train(
-    head: Head, features: Features, annotations: Annotations, config: Config, rate: float
+    network: Network, features: Features, annotations: Annotations, config: Config, lesson: Lesson
 ) -> None:
-    """AdamW on the CRF's partial likelihood, with a rate that rises and then falls to zero."""
+    """AdamW on the decoder's partial likelihood, at a rate that rises and then falls to zero."""
     corpus, settings = annotations.corpus, config.training
-    words = _near_known(annotations)
-    features.encode(np.unique(corpus.sentence_of_word[words]))
-    runs, stored = Runs.of_words(corpus, words), features.take(words)
+    taught = np.flatnonzero(annotations.taught)
+    features.encode(np.unique(corpus.sentence_of_word[taught]))
+    units = features.units(taught)
+    inputs, fed = features.take(units.words), np.arange(len(units.sizes))
+    if lesson.repeats is not None:
+        counts = np.maximum.reduceat(
+            lesson.repeats[corpus.sentence_of_word[units.words]],
+            units.runs.bounds[units.bounds[:-1]],
+        )
+        fed = np.repeat(fed, counts)
     random = np.random.default_rng(config.seed)
-    noise = Noise(config.head, compute_type(config.hardware), random)
-    optimizer = torch.optim.AdamW(head.parameters(), weight_decay=settings.weight_decay, fused=True)
-    steps = settings.steps + annotations.words_labelled // settings.words_per_step
-    batches = _batches(runs, settings.batch_words, random)
-    with progress.task("Training", steps) as advance, torch.enable_grad():
+    noise, optimizer = Noise(random), _optimizer(network, config)
+    steps = max(
+        1, round(lesson.step_share * (settings.steps + len(taught) // settings.words_per_step))
+    )
+    padded = config.model.encoder in ("bilstm", "finetuned") or config.model.decoder == "lstm"
+    batches = _batches(fed, units.sizes, settings.batch_words, padded, random)
+    checks = {steps * number // _CHECKS - 1 for number in range(2, _CHECKS + 1)}
+    best: tuple[float, dict[str, Tensor]] | None = None
+
+    with progress.task("Training", steps) as advance, torch.enable_grad(), seeded(config.seed):
         for step in range(steps):
             rising, falling = (step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP)
-            optimizer.param_groups[0]["lr"] = rate * min(rising, falling) / steps
-            batch, rows = runs.take(next(batches))
-            emissions = head(stored.index_select(0, torch.from_numpy(rows)), batch, noise)
-            loss = head.crf.loss(emissions, batch, annotations.evidence(words[rows]))
+            for group in optimizer.param_groups:
+                group["lr"] = group["peak"] * min(rising, falling) / steps
+            runs, rows = units.take(next(batches))
+            scores = network(inputs[rows], runs, noise)
+            evidence = annotations.evidence(units.words[rows])
+            loss = network.decoder.loss(scores, runs, evidence) / len(rows)
+            if lesson.penalty:
+                loss = loss + lesson.penalty() / len(inputs)
             optimizer.zero_grad()
-            (loss / len(rows)).backward()
+            loss.backward()
+            if settings.gradient_limit:
+                torch.nn.utils.clip_grad_norm_(network.parameters(), settings.gradient_limit)
             optimizer.step()
+            if lesson.judge and step in checks:
+                score = lesson.judge()
+                if best is None or score >= best[0]:
+                    best = score, {name: one.clone() for name, one in network.weights().items()}
             advance(1)
+    optimizer.zero_grad()
+    if best:
+        network.load_weights(best[1])
 
 
-class Noise:
-    """Input noise and dropout, cut at random from banks: fresh draws cost more than a step."""
-
-    def __init__(self, config: HeadConfig, dtype: torch.dtype, random: np.random.Generator) -> None:
-        self._random = random
-        normal, uniform = random.standard_normal(_BANK_SIZE, np.float32), random.random(_BANK_SIZE)
-        self._shifts, self._feature_masks, self._hidden_masks = (
-            torch.from_numpy(bank).to(dtype)
-            for bank in (
-                normal * config.input_noise,
-                (uniform >= config.feature_dropout) / (1 - config.feature_dropout),
-                (uniform >= config.dropout) / (1 - config.dropout),
-            )
-        )
-
-    def features(self, features: Tensor) -> Tensor:
-        features.add_(self._cut(self._shifts, features))
-        return features.mul_(self._cut(self._feature_masks, features))
-
-    def hidden(self, hidden: Tensor) -> Tensor:
-        return hidden * self._cut(self._hidden_masks, hidden)
-
-    def _cut(self, bank: Tensor, like: Tensor) -> Tensor:
-        size = like.numel()
-        if size >= len(bank):
-            bank = bank.repeat(size // len(bank) + 1)
-        start = int(self._random.integers(len(bank) - size))
-        return bank[start : start + size].view_as(like)
+def _optimizer(network: Network, config: Config) -> torch.optim.AdamW:
+    settings = config.training
+    groups: dict[float, list[Tensor]] = {}
+    for name, parameter in network.named_parameters():
+        pretrained = name.startswith("encoder.pretrained.")
+        rate = settings.pretrained_learning_rate if pretrained else settings.learning_rate
+        if parameter.requires_grad:
+            groups.setdefault(rate, []).append(parameter)
+    return torch.optim.AdamW(
+        [{"params": parameters, "peak": rate} for rate, parameters in groups.items()],
+        weight_decay=settings.weight_decay,
+        fused=True,
+    )
 
 
-def _near_known(annotations: Annotations) -> Indices:
-    same_sentence = np.diff(annotations.corpus.sentence_of_word) == 0
-    fed = annotations.known.copy()
-    for _ in range(NEIGHBOURS):
-        reached = fed.copy()
-        fed[1:] |= reached[:-1] & same_sentence
-        fed[:-1] |= reached[1:] & same_sentence
-    return np.flatnonzero(fed)
-
-
-def _batches(runs: Runs, size: int, random: np.random.Generator) -> Iterator[Indices]:
-    """Shuffled runs without end, in even batches of about `size` words."""
-    words = int(runs.bounds[-1])
+def _batches(
+    units: Indices, sizes: Indices, size: int, padded: bool, random: np.random.Generator
+) -> Iterator[Indices]:
+    """Shuffled units without end, in even batches of about `size` words."""
+    words = int(sizes[units].sum())
     even_size = words // max(1, round(words / size)) + 1
     while True:
-        order = random.permutation(len(runs))
-        yield from (order[part] for part in chunks(runs.lengths[order], even_size))
+        order = units[random.permutation(len(units))]
+        if padded:
+            stretches = np.cumsum(sizes[order]) // (_SORTED_BATCHES * size)
+            # Up in one stretch and down in the next, so that no batch mixes the extremes.
+            order = order[np.lexsort((sizes[order] * (-1) ** stretches, stretches))]
+        parts = chunks(sizes[order], even_size)
+        for part in random.permutation(len(parts)) if padded else range(len(parts)):
+            yield order[parts[part]]

@@ -60,7 +60,7 @@ def _choose(
             learner.features(history).encode(sentences)
 
     def vectors(rows: Indices) -> NDArray[np.float32]:
-        return learner.features(history).take(candidates.words[rows]).numpy().astype(np.float32)
+        return learner.features(history).vectors(candidates.words[rows])
 
     costs = Costs(pool, config.effort, annotations.tagset.scheme)
     random = np.random.default_rng([config.seed, history.rounds])

@@ -1,8 +1,13 @@
 """Scores for words. Each is a pure function of the candidates, and higher means ask sooner."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from seqal.selection.candidates import Candidates, Scores
+
+if TYPE_CHECKING:
+    from seqal.models.posterior import Posterior
 
 # A word type's summed doubt counts at this power. At 1, frequent words crowd out all the rest.
 TYPE_POWER = 0.3
@@ -19,6 +24,14 @@ def doubt(candidates: Candidates) -> Scores:
         return np.zeros(len(marginals))
     second, first = np.partition(marginals, -2, axis=1)[:, -2:].T.astype(np.float64)
     return np.asarray(np.clip(1 - first + second, 0, 1))
+
+
+def disagreement(posterior: "Posterior") -> Scores:
+    """One less the share of sampled models that give a word its commonest tag."""
+    votes = np.zeros((len(posterior.scores), len(posterior.decoder.tagset)), np.int32)
+    for sample in posterior.samples():
+        votes[np.arange(len(votes)), sample.best_path] += 1
+    return np.asarray(1 - votes.max(1) / votes.sum(1))
 
 
 def promise(candidates: Candidates) -> Scores:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
+from seqal.config import Config
 from seqal.errors import ConfigError, quote, suggest
 from seqal.questions import Kind
 from seqal.selection import regions, scores
@@ -14,6 +16,8 @@ from seqal.selection.picking import Region, best_first, varied
 # Seconds added to each question's cost, standing in for the entity that it most likely holds.
 OVERHEAD_S = 3.0
 _LIKELY_ENOUGH = 0.05
+
+Need = Literal["samples", "exact marginals"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Strategy:
     order: Callable[[Candidates], Iterator[Region]]
     uses_model: bool = True
     kind: Kind = "label"
+    needs: tuple[Need, ...] = ()
 
 
 def _random(candidates: Candidates) -> Iterator[Region]:
@@ -40,6 +45,15 @@ def _mnlp(candidates: Candidates) -> Iterator[Region]:
     whole = regions.sentences(candidates)
     sentences = np.searchsorted(candidates.bounds, whole.starts, side="right") - 1
     return best_first(candidates, whole, by_sentence[sentences])
+
+
+def _bald(candidates: Candidates) -> Iterator[Region]:
+    """As Shen et al. 2018 have it: sampled models' disagreement, averaged over the sentence."""
+    if candidates.posterior is None:
+        return _random(candidates)
+    whole = regions.sentences(candidates)
+    totals = whole.totals(scores.disagreement(candidates.posterior))
+    return best_first(candidates, whole, totals / (whole.ends - whole.starts))
 
 
 def _auto(candidates: Candidates) -> Iterator[Region]:
@@ -84,15 +98,39 @@ STRATEGIES = {
     for strategy in (
         AUTO,
         Strategy("mnlp", "Whole sentences whose best tagging is least likely, per word.", _mnlp),
+        Strategy(
+            "bald",
+            "Whole sentences on which sampled models disagree most.",
+            _bald,
+            needs=("samples",),
+        ),
         Strategy("random", "Whole sentences, drawn uniformly: the baseline.", _random, False),
         SECOND_LOOK,
     )
 }
 
 
-def find_strategy(strategy: str | Strategy) -> Strategy:
-    if isinstance(strategy, Strategy):
-        return strategy
-    if strategy not in STRATEGIES:
-        raise ConfigError(f"{quote(strategy)} is not a strategy; {suggest(strategy, STRATEGIES)}")
-    return STRATEGIES[strategy]
+def find_strategy(strategy: str | Strategy, config: Config) -> Strategy:
+    """A strategy, by name or as given, once it is known that this model can serve it."""
+    if isinstance(strategy, str):
+        if strategy not in STRATEGIES:
+            remedy = suggest(strategy, STRATEGIES)
+            raise ConfigError(f"{quote(strategy)} is not a strategy; {remedy}")
+        strategy = STRATEGIES[strategy]
+    if "exact marginals" in strategy.needs and config.model.decoder == "lstm":
+        raise ConfigError(
+            f"{strategy.name} needs exact marginals, which the lstm decoder cannot give; "
+            "set model.decoder to crf or softmax"
+        )
+    if "samples" in strategy.needs and config.sampling.method == "dropout" and not _drops(config):
+        raise ConfigError(
+            f"{strategy.name} needs sampled models, and with no dropout they are all alike; "
+            "set a dropout above zero, or another sampling.method"
+        )
+    return strategy
+
+
+def _drops(config: Config) -> bool:
+    if config.model.encoder == "frozen":
+        return any((config.head.dropout, config.head.feature_dropout, config.head.input_noise))
+    return not config.is_word_level or any((config.words.dropout, config.words.word_dropout))

@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from seqal import founding, progress
-from seqal.config import ConfigSource
+from seqal.config import ConfigSource, load_config
 from seqal.errors import ConfigError
 from seqal.files import StrPath, write_text
-from seqal.models import saving
 from seqal.project import Project
 from seqal.selection.budget import Budget, Costs
 from seqal.selection.strategies import find_strategy
 from seqal.simulation.oracle import Oracle
-from seqal.simulation.run import Run
+from seqal.simulation.run import Run, Schedule
 from seqal.tagged import TaggedCorpus
 
 RESULTS = "results.json"
@@ -32,7 +31,9 @@ def simulate(
     strategies: Sequence[str] = ("auto", "random"),
     budgets: Sequence[str] = ("30min", "1h", "2h"),
     seeds: int = 3,
+    dev: TaggedCorpus | None = None,
     warm_start: StrPath | None = None,
+    label_map: Mapping[str, str] | None = None,
     config: ConfigSource = "default",
     settings: Mapping[str, Any] | None = None,
     cache: StrPath | None = None,
@@ -44,18 +45,24 @@ def simulate(
     """
     from seqal.simulation.report import render_report
 
-    chosen = [find_strategy(name) for name in dict.fromkeys(strategies)]
+    loaded = load_config(config, settings)
+    chosen = [find_strategy(name, loaded) for name in dict.fromkeys(strategies)]
     points = _points(budgets, len(train.corpus.words))
     if seeds < 1 or not chosen:
         raise ConfigError("a simulation needs at least one strategy and one seed")
     train.require_tags(train.scheme, "the training text")
     test.require_tags(train.scheme, "the test text")
-    start = saving.read_card(Path(warm_start)) if warm_start else None
-    settled = founding.first_config(config, settings, train.corpus, start)
+    schedule = Schedule.of(loaded.simulation, next(iter(points.values())).unit, len(train.tags))
+    settled, source = founding.first_config(loaded, train.corpus, warm_start, label_map)
     cache = Path(cache or Path(out) / "cache")
     Path(out).mkdir(parents=True, exist_ok=True)
 
     with tempfile.TemporaryDirectory() as scratch:
+        start = Path(scratch) / "start" if source else None
+        if source and start:
+            from seqal.models.transfer import starting_model
+
+            starting_model(source, train.tagset, settled, train.corpus, cache).save(start)
 
         def new_project(name: str, seed: int, labelled: TaggedCorpus | None = None) -> Project:
             return Project.create(
@@ -64,7 +71,8 @@ def simulate(
                 train.tagset.labels,
                 labelled=labelled,
                 scheme=train.scheme,
-                warm_start=warm_start,
+                dev=dev,
+                warm_start=start,
                 config=settled,
                 settings={"seed": seed},
                 cache=cache,
@@ -76,14 +84,18 @@ def simulate(
         grid = list(product(chosen, range(settled.seed, settled.seed + seeds)))
         with progress.task("Simulating", len(grid) * len(points)) as advance:
             for number, (strategy, seed) in enumerate(grid):
-                run = Run(new_project(f"run-{number}", seed), strategy, Oracle(train))
+                run = Run(new_project(f"run-{number}", seed), strategy, Oracle(train), schedule)
                 reached = []
                 for point in run.points(points, test):
                     reached.append(asdict(point))
                     advance(1)
                 results["runs"].append({"strategy": strategy.name, "seed": seed, "points": reached})
 
-    results |= {"scheme": train.scheme, "config": settled.model_dump(mode="json")}
+    results |= {
+        "scheme": train.scheme,
+        "model": settled.description,
+        "config": settled.model_dump(mode="json"),
+    }
     write_text(Path(out) / RESULTS, json.dumps(results, indent=2) + "\n")
     write_text(Path(out) / REPORT, render_report(results))
     return results

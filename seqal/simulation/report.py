@@ -37,7 +37,7 @@ and bands run from the lowest to the highest.</p>
 {totals}
 <p>Time is modelled: {effort[question_s]:g} s a question, {effort[word_s]:g} s a word read and
 {effort[entity_s]:g} s an entity. Word counts flatter short regions, so time is the fairer measure.
-Waiting is real time in training and choosing, with the pool encoded. Encoder: {encoder}.</p>
+Waiting is real time in training and choosing, with the pool encoded. Model: {model}.</p>
 </html>
 """
 
@@ -69,7 +69,7 @@ def render_report(results: dict[str, Any]) -> str:
         scores=_table(score_table(results)),
         totals=_table([["strategy", "words labelled", "modelled time", "waiting"], *totals]),
         effort=results["config"]["effort"],
-        encoder=escape(results["config"]["encoder"]["name"]),
+        model=escape(results["model"]),
     )
 
 

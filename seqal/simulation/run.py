@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seqal.config import SimulationConfig
 from seqal.corpus import expand
+from seqal.errors import ConfigError
 from seqal.project import Project
 from seqal.questions import Reply
 from seqal.selection.budget import Budget, Costs, Unit
-from seqal.selection.strategies import Strategy
+from seqal.selection.strategies import STRATEGIES, Strategy
 from seqal.simulation.oracle import Oracle
 from seqal.tagged import TaggedCorpus
 
@@ -34,8 +36,29 @@ class Point:
     wait_s: float
 
 
+@dataclass(frozen=True)
+class Schedule:
+    """The size of a first set drawn at random, and of each round. Zero leaves either unset."""
+
+    first: float = 0
+    round: float = 0
+
+    @classmethod
+    def of(cls, settings: SimulationConfig, unit: Unit, pool_words: int) -> "Schedule":
+        given = {name: Budget.parse(text, pool_words) for name, text in settings if text}
+        for name, budget in given.items():
+            if budget.unit != unit:
+                raise ConfigError(
+                    f"simulation.{name} is in {budget.unit}; give budgets in that too"
+                )
+        return cls(**{name: budget.amount for name, budget in given.items()})
+
+
 class Run:
-    def __init__(self, project: Project, strategy: Strategy, oracle: Oracle) -> None:
+    def __init__(
+        self, project: Project, strategy: Strategy, oracle: Oracle, schedule: Schedule | None = None
+    ) -> None:
+        self._schedule = schedule or Schedule()
         self._project, self._strategy, self._oracle = project, strategy, oracle
         self._costs = Costs(project.pool, project.config.effort, project.tagset.scheme)
         self._spent: dict[Unit, float] = {"words": 0, "questions": 0, "seconds": 0}
@@ -62,11 +85,16 @@ class Run:
         unit, left = point.unit, point.amount - self._spent[point.unit]
         if left < 1:
             return False
-        size = max(_SMALLEST_ROUND[unit], _GROWTH * self._spent[unit])
-        if left < _SPARE * size or not self._strategy.uses_model:
+        strategy = self._strategy
+        size = self._schedule.round or max(_SMALLEST_ROUND[unit], _GROWTH * self._spent[unit])
+        # Random selection needs no rounds, unless each builds on the last one's model.
+        continues = self._project.config.training.between_rounds == "continue"
+        if self._schedule.first and not self._spent["questions"]:
+            strategy, size = STRATEGIES["random"], min(self._schedule.first, left)
+        elif left < _SPARE * size or not (strategy.uses_model or continues):
             size = left * _SPARE if unit == "seconds" else left
         began = time.perf_counter()
-        questions = self._project.ask(Budget(size, unit), self._strategy)
+        questions = self._project.ask(Budget(size, unit), strategy)
         self._wait_s += time.perf_counter() - began
 
         replies: list[Reply] = []

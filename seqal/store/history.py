@@ -36,7 +36,7 @@ class History:
         self.last_event = 0
         self.labels = LabelBook("spans")
         self.pool_parts: list[Corpus] = []
-        self.test: TaggedCorpus | None = None
+        self.held_out: dict[str, TaggedCorpus] = {}
         self.rounds = 0
         self.asked: dict[str, Asked] = {}
         self.released: set[str] = set()
@@ -153,9 +153,9 @@ class History:
             case "pool":
                 self.pool_parts.append(transaction.get_text(body["text"]))
                 vars(self).pop("pool", None)
-            case "test":
+            case "test" | "dev":
                 corpus = transaction.get_text(body["text"])
-                self.test = TaggedCorpus(corpus, tuple(body["tags"]), self.labels.scheme)
+                self.held_out[kind] = TaggedCorpus(corpus, tuple(body["tags"]), self.labels.scheme)
             case "round":
                 self.rounds += 1
                 self.asked |= {asked["id"]: Asked(**asked) for asked in body["questions"]}

@@ -6,23 +6,23 @@ import torch
 
 import seqal
 from seqal.config import load_config
-from seqal.models.encoder import Encoder
-from seqal.models.features import Features
+from seqal.models.cached import CachedFeatures
 from seqal.models.hub import pin_encoder
 from seqal.models.passages import MAX_PASSAGE_WORDS, Passages
+from seqal.models.transformer import Transformer
 
 
 @pytest.fixture
 def encoded(monkeypatch):
     """The number of words in each call to the encoder."""
-    counts, real = [], Encoder.encode
+    counts, real = [], Transformer.encode
 
     def counting(self, passages):
         vectors = real(self, passages)
         counts.append(len(vectors))
         return vectors
 
-    monkeypatch.setattr(Encoder, "encode", counting)
+    monkeypatch.setattr(Transformer, "encode", counting)
     return counts
 
 
@@ -33,33 +33,34 @@ def config(tiny, small):
 
 def everything(features):
     features.encode()
-    return features.take(np.arange(len(features.corpus.words)))
+    return torch.from_numpy(features.take(np.arange(len(features.corpus.words))))
 
 
 def test_text_is_encoded_once_whatever_the_seed(small, config, tmp_path, encoded):
-    first = everything(Features.fit(small.corpus, config, tmp_path))
-    again = everything(Features.fit(small.corpus, config.updated({"seed": 7}), tmp_path))
+    first = everything(CachedFeatures.fit(small.corpus, config, tmp_path))
+    again = everything(CachedFeatures.fit(small.corpus, config.updated({"seed": 7}), tmp_path))
     assert sum(encoded) == len(small.corpus.words)
     assert torch.equal(first, again)
 
 
 def test_a_deleted_or_damaged_cache_is_made_again(small, config, tmp_path):
-    features = Features.fit(small.corpus, config, tmp_path / "cache")
+    features = CachedFeatures.fit(small.corpus, config, tmp_path / "cache")
     first = everything(features)
     shutil.rmtree(tmp_path / "cache")
     assert torch.equal(everything(features), first)
     del features
     for path in (tmp_path / "cache").rglob("*.npy"):
         path.write_bytes(path.read_bytes()[:150])
-    assert torch.equal(everything(Features.fit(small.corpus, config, tmp_path / "cache")), first)
+    assert torch.equal(
+        everything(CachedFeatures.fit(small.corpus, config, tmp_path / "cache")), first
+    )
 
 
 def test_context_is_the_document_and_nothing_else(model):
     target, neighbour = ["Jordan", "won"], ["The", "river", "flooded"]
 
     def vector(documents):
-        passages = model.featurizer.passages(seqal.Corpus.from_documents(documents))
-        return everything(Features(passages, model.featurizer, None))[:2]
+        return everything(model.featurizer.features(seqal.Corpus.from_documents(documents)))[:2]
 
     assert torch.equal(vector([[target]]), vector([[target], [neighbour]]))
     assert not torch.equal(vector([[target]]), vector([[target, neighbour]]))
@@ -81,7 +82,7 @@ def test_word_vectors_are_subword_means_of_the_real_network(config):
     layers = AutoModel.from_pretrained(name)(**batch, output_hidden_states=True).hidden_states
     states, owners = torch.cat(layers[1:], -1)[0], np.array(batch.word_ids())
     expected = torch.stack([states[owners == word].mean(0) for word in range(3)])
-    got = Encoder(config.encoder, torch.float32).encode([[words]])
+    got = Transformer(config.encoder, torch.float32, torch.device("cpu")).encode([[words]])
     torch.testing.assert_close(got, expected, atol=1e-4, rtol=1e-4)
 
 

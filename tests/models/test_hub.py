@@ -35,8 +35,7 @@ def test_a_half_english_pool_is_not_english(small):
     assert not hub.is_english(seqal.Corpus.join([small.corpus, spanish]))
 
 
-def test_other_languages_are_not_quietly_given_to_an_english_encoder(new_project, tiny, caplog):
-    project = new_project(settings={"encoder.english": tiny["encoder.name"]})
+def test_other_languages_are_not_quietly_given_to_an_english_encoder(project, caplog):
     project.add(repeated(SPANISH))
     assert "--config multilingual" in caplog.text
 

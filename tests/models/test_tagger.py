@@ -50,7 +50,7 @@ def test_empty_input_and_strings(model):
 
 def test_training_is_repeatable_and_leaves_global_randomness_alone(small, tiny):
     state = torch.get_rng_state()
-    first, second = (seqal.train(small, settings=tiny).head.state_dict() for _ in range(2))
+    first, second = (seqal.train(small, settings=tiny).network.weights() for _ in range(2))
     assert all(torch.equal(first[name], second[name]) for name in first)
     assert torch.equal(state, torch.get_rng_state())
 

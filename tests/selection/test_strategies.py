@@ -3,7 +3,6 @@ import pytest
 
 import seqal
 from seqal.errors import ConfigError
-from seqal.models.features import Features
 from seqal.selection.strategies import STRATEGIES
 
 ASKING = [name for name, strategy in STRATEGIES.items() if strategy.kind == "label"]
@@ -45,7 +44,7 @@ def test_mnlp_asks_the_least_likely_sentences_first(project, play):
     play(project, "200w", "random")
     asked = [question.sentence for question in project.ask("10q", "mnlp")]
     model, pool = project.train(), project.pool
-    features = Features(model.featurizer.passages(pool), model.featurizer, None)
+    features = model.featurizer.features(pool)
     posterior = model.posterior(features, np.arange(len(pool)))
     per_word = posterior.best_log_probability / np.diff(pool.sentence_bounds)
     unanswered = [i for i, (_, tags) in enumerate(project.export(whole_pool=True)) if "?" in tags]

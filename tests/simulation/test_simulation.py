@@ -64,7 +64,7 @@ def test_a_tagger_that_says_per_everywhere_reveals_only_outside(
     model.save(tmp_path / "model")
     biased = seqal.load(tmp_path / "model")
     with torch.no_grad():
-        biased.head.outer.bias[biased.tagset.index["B-PER"]] = 1000
+        biased.network.decoder.output.bias[biased.tagset.index["B-PER"]] = 1000
     biased.save(tmp_path / "biased")
     truth = seqal.TaggedCorpus(small.corpus, ("O",) * len(small.tags))
     project = new_project(pool=truth, labels=["PER"], warm_start=tmp_path / "biased")

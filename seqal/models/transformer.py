@@ -1,4 +1,4 @@
-"""A frozen transformer that gives each word one vector."""
+"""A pretrained transformer that gives each word one vector."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,6 +14,7 @@ from seqal import progress
 from seqal.config import EncoderConfig
 from seqal.corpus import Indices, bounds_of
 from seqal.errors import ModelError
+from seqal.models.hardware import CPU
 from seqal.models.hub import encoder_folder
 
 # Consecutive sentences of one document: all the context that a word's vector depends on.
@@ -31,11 +32,14 @@ class Window(NamedTuple):
     kept: slice
 
 
-class Encoder:
-    def __init__(self, config: EncoderConfig, dtype: torch.dtype) -> None:
+class Transformer:
+    """`network` is shared with others that load the same one, so copy it before changing it."""
+
+    def __init__(self, config: EncoderConfig, dtype: torch.dtype, device: torch.device) -> None:
         self._config = config
-        self._tokenizer, self._network = _load(config, dtype)
-        positions = getattr(self._network.config, "max_position_embeddings", 512)
+        self._tokenizer, self.network = _load(config, dtype, device)
+        self.width: int = len(config.layers) * self.network.config.hidden_size
+        positions = getattr(self.network.config, "max_position_embeddings", 512)
         # Two positions go to the marks at the ends, and RoBERTa keeps two more back.
         self._capacity = min(positions, 512) - 4 - _PADDING_STEP
         marked = self._tokenizer("a", return_special_tokens_mask=True)
@@ -43,9 +47,8 @@ class Encoder:
         self._before = marked["input_ids"][: inner[0]]
         self._after = marked["input_ids"][inner[-1] + 1 :]
 
-    @torch.no_grad()
-    def encode(self, passages: Sequence[Passage]) -> Tensor:
-        """(words, layers x width): the mean over each word's subwords, at each chosen layer."""
+    def encode(self, passages: Sequence[Passage], first_subword: bool = False) -> Tensor:
+        """(words, width), on the processor: at each chosen layer, the mean of a word's subwords."""
         sentences = list(chain.from_iterable(passages))
         pieces = self._split(list(chain.from_iterable(sentences)))
         subwords = list(chain.from_iterable(pieces))
@@ -59,17 +62,26 @@ class Encoder:
                 size = len(self._before) + window.read.stop - window.read.start + len(self._after)
                 by_length[(size // _PADDING_STEP + 1) * _PADDING_STEP].append(window)
 
-        width = len(self._config.layers) * self._network.config.hidden_size
-        states = torch.empty(len(subwords), width, dtype=self._network.dtype)
+        if self.network.training:
+            # Each pass over the weights costs much when it has a gradient to give.
+            by_length = defaultdict(list, {max(by_length): list(chain(*by_length.values()))})
+
+        outputs, places, done = [], np.empty(len(subwords), np.int64), 0
         for length, windows in by_length.items():
             rows = max(1, _BATCH_SUBWORDS // length)
             for batch in (windows[i : i + rows] for i in range(0, len(windows), rows)):
-                outputs = self._run([subwords[window.read] for window in batch], length)
-                for (read, kept), output in zip(batch, outputs, strict=True):
-                    shift = len(self._before) - read.start
-                    states[kept] = output[kept.start + shift : kept.stop + shift]
+                outputs.append(
+                    self._run([subwords[one.read] for one in batch], length).flatten(0, 1)
+                )
+                for read, kept in batch:
+                    shift = done + len(self._before) - read.start
+                    places[kept] = np.arange(kept.start, kept.stop) + shift
+                    done += length
+        states, starts = torch.cat(outputs), torch.from_numpy(word_bounds[:-1])
+        if first_subword:
+            return states[places[word_bounds[:-1]]]
         return torch.nn.functional.embedding_bag(
-            torch.arange(len(subwords)), states, torch.from_numpy(word_bounds[:-1]), mode="mean"
+            torch.from_numpy(places), states, starts, mode="mean"
         )
 
     def _split(self, words: list[str]) -> list[list[int]]:
@@ -110,16 +122,22 @@ class Encoder:
         for number, row in enumerate(rows):
             marked = self._before + row + self._after
             ids[number, : len(marked)], mask[number, : len(marked)] = marked, 1
-        layers = self._network(
-            input_ids=torch.from_numpy(ids),
-            attention_mask=torch.from_numpy(mask),
+        layers = self.network(
+            input_ids=torch.from_numpy(ids).to(self.network.device),
+            attention_mask=torch.from_numpy(mask).to(self.network.device),
             output_hidden_states=True,
         ).hidden_states
-        return torch.cat([layers[layer] for layer in self._config.layers], dim=-1)
+        return torch.cat([layers[layer] for layer in self._config.layers], dim=-1).cpu()
+
+
+def embedding_table(config: EncoderConfig) -> tuple[Tensor, str]:
+    """A transformer's subword embeddings, and its tokenizer as JSON."""
+    tokenizer, network = _load(config.model_copy(update={"layers": (0,)}), torch.float32, CPU)
+    return network.get_input_embeddings().weight.detach(), tokenizer.backend_tokenizer.to_str()
 
 
 @lru_cache(maxsize=1)
-def _load(config: EncoderConfig, dtype: torch.dtype) -> tuple[Any, Any]:
+def _load(config: EncoderConfig, dtype: torch.dtype, device: torch.device) -> tuple[Any, Any]:
     """The tokenizer, and the network up to the highest layer in use."""
     folder = encoder_folder(config)
     with progress.task("Loading the encoder"):
@@ -133,6 +151,8 @@ def _load(config: EncoderConfig, dtype: torch.dtype) -> tuple[Any, Any]:
         try:
             described = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             described.num_hidden_layers = max(1, *config.layers)
+            # Dropout there rules out the fused attention kernels, and slows fine-tuning by much.
+            described.attention_probs_dropout_prob = described.attention_dropout = 0.0
             network, report = AutoModel.from_pretrained(
                 folder,
                 config=described,
@@ -157,4 +177,4 @@ def _load(config: EncoderConfig, dtype: torch.dtype) -> tuple[Any, Any]:
     if missing or len(tokenizer) <= len(tokenizer.all_special_ids):
         lacking = f"the weights {min(missing)}" if missing else "its tokenizer's files"
         raise ModelError(f"the encoder in {folder} lacks {lacking}; download or save it again")
-    return tokenizer, network.eval()
+    return tokenizer, network.to(device).eval()

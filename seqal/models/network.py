@@ -1,0 +1,110 @@
+"""Any encoder joined to any decoder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from seqal.config import Config
+from seqal.corpus import Corpus, Indices
+from seqal.models.cached import CachedFeatures, CachedFeaturizer
+from seqal.models.decoders.base import Decoder
+from seqal.models.decoders.chain import CRFDecoder, SoftmaxDecoder
+from seqal.models.decoders.lstm import LSTMDecoder
+from seqal.models.encoders.frozen import Head
+from seqal.models.encoders.tuned import TunedEncoder
+from seqal.models.encoders.words import WordEncoder
+from seqal.models.features import Features, Featurizer
+from seqal.models.kernels import Floats
+from seqal.models.noise import Noise
+from seqal.models.text import TextFeaturizer
+from seqal.runs import Runs, chunks
+from seqal.tagset import TagSet
+
+# Few enough that their features stay in the processor's cache.
+_SCORED_AT_ONCE = 2048
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch for a while, and leave the caller's random state as it was."""
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        yield
+
+
+def fit_features(
+    corpus: Corpus, config: Config, folder: Path | None, sentences: int | None = None
+) -> Features:
+    """A corpus's features, under a featurizer fitted to its first `sentences`, or to all."""
+    if config.model.encoder == "frozen":
+        return CachedFeatures.fit(corpus, config, folder, sentences)
+    return TextFeaturizer.fit(corpus, config).features(corpus)
+
+
+def featurizer_from(config: Config, tensors: dict[str, Tensor]) -> Featurizer:
+    if config.model.encoder == "frozen":
+        return CachedFeaturizer.from_tensors(config, tensors)
+    return TextFeaturizer.from_tensors(tensors)
+
+
+class Network(nn.Module):
+    def __init__(self, featurizer: Featurizer, tagset: TagSet, config: Config) -> None:
+        super().__init__()
+        with seeded(config.seed):
+            self.encoder = _encoder(featurizer, config)
+            self.decoder = _decoder(self.encoder.width, tagset, config)
+
+    def forward(self, inputs: NDArray[Any], runs: Runs, noise: Noise | None = None) -> Tensor:
+        scores: Tensor = self.decoder(self.encoder(inputs, runs, noise).float())
+        return scores
+
+    @torch.no_grad()
+    def score(self, features: Features, words: Indices, noise: Noise | None = None) -> Floats:
+        """The decoder's scores for the words of some whole sentences, in any order."""
+        features.encode(np.unique(features.corpus.sentence_of_word[words]))
+        units = features.units(np.unique(words))
+        # Units of like size need least padding.
+        order = np.argsort(-units.sizes, stable=True)
+        parts, places = [], np.empty(len(features.corpus.words), np.int64)
+        done = 0
+        for part in chunks(units.sizes[order], _SCORED_AT_ONCE):
+            runs, rows = units.take(order[part])
+            parts.append(self(features.take(units.words[rows]), runs, noise).numpy())
+            places[units.words[rows]] = done + np.arange(len(rows))
+            done += len(rows)
+        return np.asarray(np.concatenate(parts)[places[words]])
+
+    def weights(self) -> dict[str, Tensor]:
+        """What training changes. The rest comes from the pinned encoder."""
+        trained = self.named_parameters()
+        return {name: one.detach().cpu().contiguous() for name, one in trained if one.requires_grad}
+
+    def load_weights(self, weights: dict[str, Tensor]) -> None:
+        expected = {name for name, one in self.named_parameters() if one.requires_grad}
+        if expected != set(weights):
+            raise KeyError(min(expected ^ set(weights)))
+        self.load_state_dict(weights, strict=False)
+
+    def start_from(self, source: "Network") -> None:
+        self.encoder.load_state_dict(source.encoder.state_dict())
+        self.decoder.start_from(source.decoder)
+
+
+def _encoder(featurizer: Any, config: Config) -> Head | TunedEncoder | WordEncoder:
+    if config.model.encoder == "frozen":
+        return Head(featurizer.width, config)
+    if config.model.encoder == "finetuned":
+        return TunedEncoder(config)
+    return WordEncoder(featurizer, config)
+
+
+def _decoder(width: int, tagset: TagSet, config: Config) -> Decoder:
+    if config.model.decoder == "lstm":
+        return LSTMDecoder(width, tagset, config.decoder)
+    return (CRFDecoder if config.model.decoder == "crf" else SoftmaxDecoder)(width, tagset)

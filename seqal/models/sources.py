@@ -1,0 +1,101 @@
+"""What a warm start begins from, and the settings and labels that follow, all without torch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from seqal.config import Config
+from seqal.corpus import Corpus
+from seqal.errors import ConfigError, ModelError, quote, suggest
+from seqal.files import StrPath
+from seqal.models import hub, saving
+from seqal.tagset import OUTSIDE, Scheme, TagSet, is_span_tag
+
+
+@dataclass(frozen=True)
+class Source:
+    """A seqal model in `folder` or, with none, the Hugging Face checkpoint `config.encoder`.
+
+    `names` gives each of its labels a name in the project, where `O` is no entity.
+    """
+
+    folder: Path | None
+    config: Config
+    tagset: TagSet
+    names: dict[str, str]
+
+    @classmethod
+    def find(
+        cls, name: StrPath, label_map: Mapping[str, str] | None, config: Config, text: Corpus
+    ) -> "Source":
+        path, table = Path(name), dict(label_map or {})
+        # A hub name has one slash, and is not a path that is here or plainly meant as one.
+        on_hub = not path.exists() and len(path.parts) == 2 and not path.parent.exists()
+        if on_hub or ((path / "config.json").is_file() and not (path / "project.sqlite").exists()):
+            encoder = {"name": str(name), "revision": "main", "layers": []}
+            tuned = config.updated({"encoder": encoder, "model.encoder": "finetuned"})
+            folder, own = None, hub.pin_encoder(tuned, text)
+            tagset = _tagset_of(hub.checkpoint_tags(own.encoder))
+        else:
+            card = saving.read_card(path)
+            folder, own, tagset = path, card.config, card.tagset
+        for label in table:
+            if label not in tagset.labels:
+                remedy = suggest(label, tagset.labels)
+                raise ConfigError(f"the warm-start model has no label {quote(label)}; {remedy}")
+        if hub.cannot_read(own, text):
+            raise ModelError(
+                f"the warm-start model's encoder, {own.encoder.name}, reads only English, and the "
+                "pool is not English; start from a model trained with --config multilingual"
+            )
+        return cls(folder, own, tagset, {label: table.get(label, label) for label in tagset.labels})
+
+    @property
+    def renamed(self) -> TagSet:
+        """Its labels under the project's names."""
+        names = dict.fromkeys(self.names.values())
+        if self.tagset.scheme == "spans":
+            names.pop(OUTSIDE, None)
+        return TagSet(tuple(names), self.tagset.scheme)
+
+    def matched(self, tagset: TagSet) -> dict[str, str]:
+        """Each of its labels that the project has, or that was mapped to `O`, with that name."""
+        if tagset.scheme != self.tagset.scheme:
+            raise ModelError(
+                f"the warm-start model has {self.tagset.scheme} tags, and the project "
+                f"{tagset.scheme} tags; start from a model of the same kind"
+            )
+        known = {name.casefold(): name for name in (OUTSIDE, *tagset.labels)}
+        matched = {}
+        for label, name in self.names.items():
+            if name.casefold() in known:
+                matched[label] = name if name in tagset.labels else known[name.casefold()]
+            elif name != label:
+                remedy = suggest(name, tagset.labels)
+                raise ConfigError(f"the project has no label {quote(name)} to map to; {remedy}")
+        if not set(matched.values()) & set(tagset.labels):
+            raise ConfigError(
+                f"none of the warm-start model's labels ({', '.join(self.names)}) is in use; "
+                "match them with --label-map THEIRS=OURS,..."
+            )
+        return matched
+
+    def settle(self, config: Config, text: Corpus) -> Config:
+        """The project's settings. Where they leave the choice open, it takes after the source."""
+        same_encoder = config.encoder.name in ("auto", self.config.encoder.name)
+        if self.folder and same_encoder and config.model == self.config.model:
+            config = config.updated(self.config.shape)
+        elif config.encoder.name == "auto" and self.config.uses_transformer:
+            pinned = self.config.encoder.model_dump(include={"name", "revision"})
+            config = config.updated({"encoder": pinned})
+            if not self.folder and not config.encoder.layers and config.model.encoder == "frozen":
+                # What a checkpoint has learned of entities is in its top layers.
+                (top,) = self.config.encoder.layers
+                config = config.updated({"encoder.layers": sorted({top // 2, top * 3 // 4, top})})
+        return hub.pin_encoder(config, text)
+
+
+def _tagset_of(tags: list[str]) -> TagSet:
+    scheme: Scheme = "spans" if all(tag == OUTSIDE or is_span_tag(tag) for tag in tags) else "plain"
+    labels = tags if scheme == "plain" else [tag[2:] for tag in tags if tag != OUTSIDE]
+    return TagSet(tuple(dict.fromkeys(labels)), scheme)

@@ -1,0 +1,165 @@
+"""Warm starts, successors, and rounds that continue."""
+
+import numpy as np
+import pytest
+import torch
+
+import seqal
+from seqal.errors import ConfigError, ModelError
+from seqal.models.transformer import Transformer
+
+WORD_LEVEL = {"words": {"width": 48, "layers": 1}, "training.batch_words": 300}
+
+
+@pytest.fixture
+def source(model, tmp_path):
+    model.save(tmp_path / "source")
+    return tmp_path / "source"
+
+
+@pytest.fixture
+def pool(small):
+    return small.corpus
+
+
+def relabelled(tagged, table):
+    def rename(tag):
+        name = table.get(tag[2:], tag[2:])
+        return "O" if name in ("", "O") else tag[:2] + name
+
+    return seqal.TaggedCorpus(tagged.corpus, tuple(map(rename, tagged.tags)))
+
+
+class TestFromAModel:
+    def test_labels_map_by_a_table(self, new_project, source, model, pool):
+        project = new_project(pool=pool, warm_start=source, label_map={"PER": "WHO"})
+        assert "WHO" in project.tagset.labels and "PER" not in project.tagset.labels
+        expected = relabelled(model.tag_corpus(pool), {"PER": "WHO"})
+        assert project.evaluate(expected).f1 == 1
+
+    def test_labels_that_merge_or_go(self, new_project, source, model, pool):
+        table = {"ORG": "LOC", "WORK": "O", "EVENT": "O", "PRODUCT": "O"}
+        project = new_project(
+            pool=pool, labels=["per", "LOC"], warm_start=source, label_map={"ORG": "LOC"}
+        )
+        expected = relabelled(model.tag_corpus(pool), table | {"PER": "per"})
+        assert project.evaluate(expected).f1 > 0.8
+
+    def test_another_kind_of_model_learns_from_it(self, new_project, source, model, pool):
+        project = new_project(pool=pool, warm_start=source, config="fast", settings=WORD_LEVEL)
+        assert project.config.model.encoder == "cnn"
+        assert project.evaluate(model.tag_corpus(pool)).f1 > 0.6
+
+    @pytest.mark.parametrize("budget", ["3w", "20w"])
+    def test_a_tiny_first_batch_does_no_harm(self, new_project, source, play, small, budget):
+        project = new_project(warm_start=source)
+        before = project.evaluate(small).f1
+        play(project, budget)
+        assert project.evaluate(small).f1 > before - 0.01
+
+    @pytest.mark.parametrize(
+        ("options", "message"),
+        [
+            ({"label_map": {"PRE": "X"}}, "did you mean 'PER'"),
+            ({"labels": ["PER", "PLACE"], "label_map": {"LOC": "PLAEC"}}, "did you mean 'PLACE'"),
+            ({"labels": ["GENE"]}, "--label-map"),
+        ],
+    )
+    def test_labels_that_do_not_match(self, new_project, source, pool, options, message):
+        with pytest.raises(ConfigError, match=message):
+            new_project(pool=pool, warm_start=source, **options)
+
+    def test_an_english_source_is_refused_for_spanish(self, new_project, source):
+        pool = [
+            ["El", "alcalde", "dijo", "ayer", "que", "las", "obras", "terminarán", "pronto"]
+        ] * 20
+        with pytest.raises(ModelError, match="--config multilingual"):
+            new_project(pool=pool, warm_start=source)
+
+
+class TestFromACheckpoint:
+    @pytest.fixture
+    def checkpoint(self, small, tiny, tmp_path):
+        """A real token classifier with BIOES-style names, made from a fine-tuned seqal model."""
+        from transformers import AutoModelForTokenClassification, AutoTokenizer
+
+        settings = tiny | {"training.pretrained_learning_rate": 1e-3}
+        tuned = seqal.train(small, "finetune", settings)
+        tags = dict(enumerate(tag.replace("I-", "M-") for tag in tuned.tagset.tags))
+        name = tiny["encoder.name"]
+        saved = AutoModelForTokenClassification.from_pretrained(name, id2label=tags)
+        saved.bert.load_state_dict(tuned.network.encoder.pretrained.state_dict(), strict=False)
+        saved.classifier.load_state_dict(tuned.network.decoder.output.state_dict())
+        saved.save_pretrained(tmp_path / "checkpoint")
+        AutoTokenizer.from_pretrained(name).save_pretrained(tmp_path / "checkpoint")
+        return tmp_path / "checkpoint"
+
+    def test_the_first_batch_is_ranked_and_has_suggestions(
+        self, new_project, checkpoint, pool, small
+    ):
+        project = new_project(pool=pool, warm_start=checkpoint, settings={"encoder.name": "auto"})
+        assert project.tagset.labels == small.tagset.labels
+        assert project.config.encoder.name == str(checkpoint)
+        assert all(one.suggested[one.start] != "?" for one in project.ask("30w"))
+        assert project.evaluate(small).f1 > 0.6
+
+    def test_a_bare_encoder_is_refused(self, new_project, tiny):
+        with pytest.raises(ModelError, match="not a token-classification checkpoint"):
+            new_project(warm_start=tiny["encoder.name"])
+
+
+def test_a_successor_learns_the_soft_labels_and_stands_alone(
+    project, play, small, tiny, tmp_path, monkeypatch
+):
+    for _ in range(2):
+        play(project, "150w")
+    answers = list(project.export())
+    settings = tiny | WORD_LEVEL
+    taught = project.train("fast", settings)
+    alone = project.train("fast", settings | {"training.soft_words": 0})
+    beliefs = project.train().tag_corpus(small.corpus)
+    assert taught.evaluate(beliefs).f1 > alone.evaluate(beliefs).f1 + 0.05
+    assert list(project.export()) == answers
+    taught.save(tmp_path / "fast")
+    monkeypatch.delattr(Transformer, "encode")
+    monkeypatch.delattr("seqal.models.transformer._load")
+    assert seqal.load(tmp_path / "fast").tag(small) == taught.tag(small)
+
+
+def test_continuing_builds_on_the_last_round_across_restarts(new_project, play):
+    def weights(name, between_rounds, restart):
+        project = new_project(name, settings={"training.between_rounds": between_rounds})
+        for _ in range(2):
+            play(seqal.Project.open(project.path) if restart else project, "80w", "random")
+        return project.train().network.weights()["encoder.inner.weight"]
+
+    continued = weights("a", "continue", restart=False)
+    assert torch.equal(continued, weights("b", "continue", restart=True))
+    assert not torch.equal(continued, weights("c", "afresh", restart=False))
+
+
+def test_a_dev_set_picks_the_best_weights(new_project, small, monkeypatch):
+    from seqal.models.tagger import Tagger
+
+    dev, seen, evaluate = small.select(np.arange(100, 200)), [], Tagger.evaluate
+    monkeypatch.setattr(Tagger, "evaluate", lambda *a: seen.append(evaluate(*a)) or seen[-1])
+    final = new_project(labelled=small.select(np.arange(20)), dev=dev).evaluate(dev)
+    assert len({scores.f1 for scores in seen[:-1]}) > 1
+    assert final.f1 == max(scores.f1 for scores in seen[:-1])
+
+
+def test_a_simulation_can_fix_its_first_set_and_its_rounds(small, tiny, tmp_path):
+    settings = tiny | WORD_LEVEL | {"simulation.round": "200w", "training.steps": 10}
+    results = seqal.simulate(
+        small,
+        small,
+        tmp_path,
+        strategies=["mnlp", "bald"],
+        budgets=["1%", "500w"],
+        seeds=1,
+        config="shen-protocol",
+        settings=settings | {"sampling.count": 2},
+    )
+    first, last = zip(*(run["points"] for run in results["runs"]), strict=True)
+    assert first[0]["effort_s"] == first[1]["effort_s"] > 0
+    assert last[0]["effort_s"] != last[1]["effort_s"]
