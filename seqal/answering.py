@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, chain
+from pathlib import Path
 
 from seqal.errors import Fault, Faults, quote, suggest
 from seqal.formats.batches import same_word
 from seqal.labels import LabelBook
 from seqal.questions import Answer, Cells, Origin, Question, Reply, marks_of
+from seqal.store.answers import Logged
 from seqal.store.history import History
 from seqal.tagset import OUTSIDE, UNKNOWN, is_span_tag, label_of, to_iob2
 
@@ -101,9 +103,7 @@ class Intake:
         versions = history.answers.about(
             question.sentence, subject, self.annotator, self.with_undone
         )
-        in_file = (
-            history.answers.last_seen_in(reply.file, subject, versions) if reply.file else None
-        )
+        in_file = self._last_seen(reply, subject, versions)
         before = in_file or (
             versions[-1].answer.cells if versions else [None] * len(question.tokens)
         )
@@ -111,14 +111,12 @@ class Intake:
         cells = [old if new is None else new for old, new in zip(before, typed, strict=True)]
 
         origin: Origin = "typed" if question.id else "imported"
-        fillable = [
-            i for i, tag in enumerate(question.suggested) if cells[i] is None and tag != UNKNOWN
-        ]
-        if reply.reviewed and fillable and self.accept_suggestions:
+        fillable = self._fillable(question, typed, cells, in_file) if reply.reviewed else []
+        if fillable and self.accept_suggestions:
             origin = "accepted"
             for index in fillable:
                 cells[index] = question.suggested[index]
-        elif reply.reviewed and fillable:
+        elif fillable:
             self.receipt.unaccepted += 1
         if origin != "accepted" and not any(typed) and not (reply.reviewed and any(before)):
             self.receipt.unanswered += 1
@@ -141,8 +139,8 @@ class Intake:
         if not all(sound):
             return
 
-        named = self.annotator or question.annotator
-        annotator = named or (versions[-1].answer.annotator if versions else DEFAULT_ANNOTATOR)
+        latest = versions[-1].answer.annotator if versions else None
+        annotator = self.annotator or latest or question.annotator or DEFAULT_ANNOTATOR
         source = history.pool.source(question.sentence)
         new = [tag if i in changed else UNKNOWN for i, tag in enumerate(tags)]
         taken_back = (i for i in sorted(changed) if new[i] == UNKNOWN != (before[i] or UNKNOWN))
@@ -165,6 +163,31 @@ class Intake:
             self.receipt.corrected += 1
         else:
             self.receipt.new += 1
+
+    def _last_seen(self, reply: Reply, subject: str | int, versions: list[Logged]) -> Cells | None:
+        """What this file held last time, under this name or under one that is now gone."""
+        if reply.file is None:
+            return None
+        files = (entry.answer.file for entry in reversed(versions))
+        names = chain([reply.file], (file for file in files if file and not Path(file).exists()))
+        seen = (self.history.answers.last_seen_in(name, subject, versions) for name in names)
+        return next(filter(None, seen), None)
+
+    def _fillable(
+        self, question: Question, typed: Cells, cells: Cells, in_file: Cells | None
+    ) -> list[int]:
+        """The words where the file leaves a suggestion that is not yet the answer."""
+        shown = self.history.suggestions_shown(question.id)
+        return [
+            index
+            for index, tag in enumerate(question.suggested)
+            if tag != UNKNOWN
+            and typed[index] is None
+            and (
+                cells[index] is None
+                or (in_file and all(cells[index] != row[index] for row in shown))
+            )
+        ]
 
     def _typed(self, reply: Reply, question: Question, in_file: Cells | None) -> Cells:
         """What the person wrote for each word. A changed suggestion counts; one left does not."""

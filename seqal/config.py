@@ -91,7 +91,6 @@ class TrainingConfig(_Section):
 
 
 class HardwareConfig(_Section):
-    device: Literal["auto", "cpu", "cuda", "mps"]
     precision: Literal["auto", "bfloat16", "float32"]
 
 

@@ -67,19 +67,26 @@ def first_config(
     config: Config, text: Corpus, warm_start: StrPath | None, label_map: Mapping[str, str] | None
 ) -> tuple[Config, Source | None]:
     """The settings, with the encoder pinned and on this machine, and the source to start from."""
-    if config.is_word_level and Path(config.words.vectors).is_file():
-        config = config.updated({"words.vectors": str(Path(config.words.vectors).resolve())})
-    elif config.is_word_level and config.words.vectors.split(":")[0] not in _VECTOR_SOURCES:
-        raise ConfigError(
-            f"words.vectors: there is no file {quote(config.words.vectors, 200)}; give one, or "
-            "transformer, spacy:PIPELINE or none"
-        )
     if warm_start is None:
         if label_map:
             raise ConfigError("a label map is for a warm start; name the model with --warm-start")
-        return hub.pin_encoder(config, text), None
+        return _with_vectors_found(hub.pin_encoder(config, text), None), None
     source = Source.find(warm_start, label_map, config, text)
-    return source.settle(config, text), source
+    return _with_vectors_found(source.settle(config, text), source.config), source
+
+
+def _with_vectors_found(config: Config, holder: Config | None) -> Config:
+    """Make the path of a vectors file absolute. A model of the same shape already holds them."""
+    vectors = config.words.vectors
+    is_held = holder is not None and holder.shape == config.shape
+    if not config.is_word_level or is_held or vectors.split(":")[0] in _VECTOR_SOURCES:
+        return config
+    if not Path(vectors).is_file():
+        raise ConfigError(
+            f"words.vectors: there is no file {quote(vectors, 200)}; give one, or "
+            "transformer, spacy:PIPELINE or none"
+        )
+    return config.updated({"words.vectors": str(Path(vectors).resolve())})
 
 
 def other_config(
@@ -96,4 +103,4 @@ def other_config(
         config = own.updated({"encoder": unpinned.model_dump(include=reset)}).updated(
             settings or {}
         )
-    return first_config(config, text, None, None)[0]
+    return _with_vectors_found(hub.pin_encoder(config, text), own)

@@ -41,7 +41,6 @@ def new_part(pool: Corpus, parts: Sequence[Corpus], corpus: Corpus) -> Corpus:
 def replies_of(tagged: TaggedCorpus, sentences: Sequence[int]) -> Iterator[Reply]:
     """A reply for each sentence of a tagged corpus. Its `?` is a blank, not an answer."""
     name = tagged.path or "the labelled text"
-    file = str(tagged.path.resolve()) if tagged.path else None
     for index, (words, tags) in enumerate(tagged):
         place = f"{name}, sentence {index + 1} ({quote(' '.join(words), 30)})"
-        yield Reply(place, tags, sentence=sentences[index], file=file)
+        yield Reply(place, tags, sentence=sentences[index])

@@ -110,6 +110,8 @@ class Project:
             with Database.create(draft / DATABASE).transaction(write=True) as transaction:
                 transaction.append("labels", _described(book))
                 transaction.append("pool", {"text": transaction.put_text(text)})
+                if source:
+                    transaction.append("warm start", {"source": str(warm_start)})
                 held_out: dict[EventKind, TaggedCorpus | None] = {"test": test, "dev": dev}
                 for kind, tagged in held_out.items():
                     if tagged is not None:
@@ -311,7 +313,7 @@ class Project:
     def evaluate(self, test: TaggedCorpus | None = None) -> Scores:
         """Score the model on `test` or on the project's test set, whose scores `status` keeps."""
         with self._reading() as history:
-            truth = history.held_out.get("test") if test is None else test
+            truth = history.held_out("test") if test is None else test
             if truth is None:
                 raise ProjectError(f"{self.path} has no test set; name a tagged file to score on")
             tagger = self.train()
@@ -337,7 +339,7 @@ class Project:
         from seqal.models.tagger import Tagger
 
         folder = self._database.path.parent
-        source = Tagger.load(folder / WARM_START) if (folder / WARM_START).exists() else None
+        source = Tagger.load(folder / WARM_START) if self._history.is_warm else None
         return Learner(self.config, self._cache, folder / CACHE, source)
 
     @contextmanager

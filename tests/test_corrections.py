@@ -129,6 +129,26 @@ def test_an_undone_batch_may_be_replaced_or_imported_again(project, batch):
         assert seqal.write_batch(project, batch, "1q", "random") == []
 
 
+def test_a_recalled_file_gives_undone_tags_again(project, batch, tmp_path):
+    fill(project, batch, "B-PER I-PER _ _")
+    seqal.write_batch(project, tmp_path / "r.conll", None)
+    project.undo()
+    fill(project, tmp_path / "r.conll", "B-PER I-PER O O")
+    assert tags_of(project) == "B-PER I-PER O O"
+
+
+def test_a_renamed_batch_is_still_known(project, batch):
+    fill(project, batch, "B-PER I-PER O O")
+    say(project, "? ? ? B-ORG")
+    assert seqal.read_batch(project, batch.rename(batch.with_stem("moved"))).unchanged == 1
+
+
+def test_an_untouched_recalled_jsonl_holds_no_new_work(project, batch, tmp_path):
+    fill(project, batch, "B-PER I-PER _ _")
+    seqal.write_batch(project, tmp_path / "r.jsonl", None)
+    assert seqal.read_batch(project, tmp_path / "r.jsonl").unchanged == 1
+
+
 def test_a_file_that_grew_adds_only_its_new_end(project):
     project.add([WORDS, ["Bo", "left"]])
     project.add([WORDS, ["Bo", "left"], ["Cy", "stayed"]])
@@ -168,6 +188,13 @@ class TestSuggestions:
         seqal.read_batch(project, batch, accept_suggestions=True)
         fill(project, batch, "_ _ _ B-ORG")
         assert project.status().words_labelled == 4
+
+    def test_a_suggestion_changed_and_changed_back(self, project, batch):
+        reviewed = batch.read_text().replace("= no", "= yes")
+        for text in (reviewed.replace("Ana\tB-PER", "Ana\tB-ORG"), reviewed):
+            batch.write_text(text)
+            seqal.read_batch(project, batch, accept_suggestions=True)
+        assert list(project.export().tags) == project.question("q1").suggested
 
     def test_they_follow_label_changes(self, project, batch):
         assert project.question("q1").suggested[0] == "B-PER"

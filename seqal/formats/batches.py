@@ -76,6 +76,8 @@ def read_batch(path: Path, encoding: str = "utf-8") -> Iterator[Reply | Fault]:
 def _json_line(question: Question) -> str:
     names = ("id", "sentence", "tokens", "start", "end", "suggested", "tags")
     record = {name: getattr(question, name) for name in names}
+    if question.tags:
+        record["tags"] = [None if tag == UNKNOWN else tag for tag in question.tags]
     if question.kind != "label":
         record["kind"] = question.kind
     line = json.dumps(record, ensure_ascii=False)

@@ -21,7 +21,7 @@ from seqal.files import staged
 from seqal.models import spelling
 from seqal.models.cache import FeatureCache, Vectors
 from seqal.models.features import Units
-from seqal.models.hardware import compute_type, device_of
+from seqal.models.hardware import compute_type, transformer_device
 from seqal.models.passages import Passages, comes_in_documents
 from seqal.models.projection import Projection, quantize
 from seqal.models.transformer import Passage, Transformer
@@ -175,14 +175,12 @@ class CachedFeatures:
 
 
 def _transformer(config: Config) -> Transformer:
-    device = device_of(config.hardware)
+    device = transformer_device()
     return Transformer(config.encoder, compute_type(config.hardware, device), device)
 
 
 def _key(config: Config, data: bytes, *more: object) -> str:
-    settings = repr(
-        (config.encoder, compute_type(config.hardware, device_of(config.hardware)), more)
-    )
+    settings = repr((config.encoder, compute_type(config.hardware, transformer_device()), more))
     return hashlib.sha256(settings.encode() + data).hexdigest()[:16]
 
 

@@ -10,7 +10,7 @@ from seqal.corpus import Indices
 from seqal.errors import ModelError
 from seqal.models import hub
 from seqal.models.cached import SHARD_WORDS
-from seqal.models.hardware import compute_type, device_of
+from seqal.models.hardware import compute_type, transformer_device
 from seqal.models.kernels import Floats
 from seqal.models.passages import Passages
 from seqal.models.transformer import Transformer
@@ -27,7 +27,7 @@ def checkpoint_marginals(
 ) -> Floats:
     """(words, tags) for some passages. `config.encoder` is the checkpoint, at its top layer."""
     folder = hub.encoder_folder(config.encoder)
-    device = device_of(config.hardware)
+    device = transformer_device()
     transformer = Transformer(config.encoder, compute_type(config.hardware, device), device)
     try:
         with safe_open(folder / "model.safetensors", "pt") as file:

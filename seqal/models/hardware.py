@@ -1,23 +1,26 @@
 """Where this machine computes fastest, and in what precision."""
 
+import os
+
 import torch
 
 from seqal.config import HardwareConfig
-from seqal.errors import ConfigError
+from seqal.errors import ConfigError, quote
 
 CPU = torch.device("cpu")
 
 
-def device_of(hardware: HardwareConfig) -> torch.device:
-    """Where transformers run. Everything else is small, and quickest on the processor."""
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
-    if hardware.device == "auto":
-        return torch.device(next(name for name, is_there in present.items() if is_there))
-    if not present[hardware.device]:
-        raise ConfigError(
-            f"hardware.device is {hardware.device}, and there is none; set it to auto"
-        )
-    return torch.device(hardware.device)
+def transformer_device() -> torch.device:
+    """Where transformers run. Everything else is small, and quickest on the processor.
+
+    It belongs to the machine and not to a project or a model, so the environment sets it.
+    """
+    found = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    present = [name for name, is_there in found.items() if is_there]
+    wanted = os.environ.get("SEQAL_DEVICE") or present[0]
+    if wanted not in present:
+        raise ConfigError(f"SEQAL_DEVICE is {quote(wanted)}; this machine has {', '.join(present)}")
+    return torch.device(wanted)
 
 
 def compute_type(hardware: HardwareConfig, device: torch.device = CPU) -> torch.dtype:

@@ -2,6 +2,7 @@
 
 import hashlib
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import safetensors.torch
@@ -12,13 +13,16 @@ from seqal.config import Config
 from seqal.corpus import Corpus
 from seqal.files import staged
 from seqal.models.cached import SAMPLE_WORDS
-from seqal.models.features import Features, pack, unpack
+from seqal.models.features import Features
 from seqal.models.network import Network, fit_features
 from seqal.models.tagger import Tagger
-from seqal.models.teaching import sample_sentences, train_successor, with_soft_labels
+from seqal.models.teaching import anchored, renamed, train_successor
 from seqal.models.training import Lesson
 from seqal.store.history import History
-from seqal.tagset import TagSet
+from seqal.tagged import TaggedCorpus
+
+# With fewer answered words than this, a model moves only part of the way from its warm start.
+FULL_TRUST_WORDS = 400
 
 
 class Learner:
@@ -52,62 +56,65 @@ class Learner:
     def tagger(self, history: History) -> Tagger:
         """The round model for the answers so far."""
         features, annotations = self.features(history), history.annotations
-        lineage = _digest(features.featurizer.key, self._config)
+        lineage = _digest(features.featurizer.key, self._config, history.labels)
         key = f"{lineage}-{_digest(annotations.digest, features.passages.keys.tobytes())}"
         if self._current is None or self._current[0] != key:
             path = self._own / f"head-{key}.safetensors"
-            tagger = self._load(path, features) or self._fit(history, lineage)
+            tagger = self._load(path, history) or self._fit(history, lineage)
             self._save(tagger, path)
             self._current = key, tagger
         return self._current[1]
 
     def final_tagger(self, history: History, config: Config) -> Tagger:
         """A model under other settings. With `training.soft_words`, the round model teaches it."""
-        annotations = history.annotations
         source = self._source if config.shape == self._config.shape else None
         other = Learner(config, self._cache, self._own, source)
-        if config.training.soft_words or not other.can_predict(annotations):
+        # A warm start can reach a model of another shape only by teaching it.
+        if config.training.soft_words or source is not self._source:
             teacher = self.tagger(history), self.features(history)
-            return train_successor(*teacher, other.features(history), annotations, config)
+            features, dev = other.features(history), other._dev(history)
+            return train_successor(*teacher, features, history.annotations, config, dev)
         return other._fit(history, None)
 
     def _fit(self, history: History, lineage: str | None) -> Tagger:
         features, annotations, config = self.features(history), history.annotations, self._config
-        start, lesson = self._source, Lesson()
-        if start and annotations.words_labelled:
+        source, lesson = self._source, Lesson()
+        if source:
+            names = history.names_now(source.tagset.labels)
+            is_lossy = len(set(names.values())) < len(source.tagset.labels)
             anchors = config.training.anchor_words - annotations.words_labelled
-            if anchors > 0:
-                untrained = Annotations.empty(history.pool, annotations.tagset)
-                teacher = Tagger.fit(features, untrained, config, start)
-                sentences = sample_sentences(features, anchors)
-                annotations = with_soft_labels(annotations, teacher, features, sentences)
+            if anchors > 0 and (annotations.words_labelled or is_lossy):
+                annotations = anchored(annotations, source, names, features, anchors)
+            source = renamed(source, names, config)
+            if not is_lossy:
+                lesson = Lesson(reach=min(1, annotations.words_labelled / FULL_TRUST_WORDS))
+        start = source
         if lineage and config.training.between_rounds == "continue":
-            saved = (self._load(path, features) for path in self._own.glob(f"head-{lineage}-*"))
+            saved = (self._load(path, history) for path in self._own.glob(f"head-{lineage}-*"))
             if last := next(filter(None, saved), None):
                 start, lesson = last, Lesson(config.training.continued_share)
-        dev = history.held_out.get("dev")
-        judged = (dev, features.featurizer.features(dev.corpus, self._cache)) if dev else None
-        fitted = Tagger.fit(features, annotations, config, start, lesson, judged)
-        return Tagger(config, fitted.tagset, fitted.featurizer, fitted.network, self._source)
+        fitted = Tagger.fit(features, annotations, config, start, lesson, self._dev(history))
+        return replace(fitted, source=source)
 
-    def _load(self, path: Path, features: Features) -> Tagger | None:
+    def _dev(self, history: History) -> tuple[TaggedCorpus, Features] | None:
+        dev, featurizer = history.held_out("dev"), self.features(history).featurizer
+        return (dev, featurizer.features(dev.corpus, self._cache)) if dev else None
+
+    def _load(self, path: Path, history: History) -> Tagger | None:
         try:
             weights = safetensors.torch.load(path.read_bytes())
         except (FileNotFoundError, SafetensorError):
             return None
-        labels, scheme = unpack(weights.pop("tagset"))
-        tagset = TagSet(tuple(labels), scheme)
-        network = Network(features.featurizer, tagset, self._config)
+        tagset, featurizer = history.labels.tagset, self.features(history).featurizer
+        network, source = Network(featurizer, tagset, self._config), self._source
         network.load_weights(weights)
-        return Tagger(self._config, tagset, features.featurizer, network, self._source)
+        source = source and renamed(source, history.names_now(source.tagset.labels), self._config)
+        return Tagger(self._config, tagset, featurizer, network, source)
 
     def _save(self, tagger: Tagger, path: Path) -> None:
         if not path.exists():
-            tagset = pack([tagger.tagset.labels, tagger.tagset.scheme])
             with staged(path) as draft:
-                draft.write_bytes(
-                    safetensors.torch.save(tagger.network.weights() | {"tagset": tagset})
-                )
+                draft.write_bytes(safetensors.torch.save(tagger.network.weights()))
         for outdated in set(self._own.glob("head-*.safetensors")) - {path}:
             with suppress(OSError):  # Another process may be reading it, or deleting it too.
                 outdated.unlink()

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from seqal.config import Config, load_config
 from seqal.errors import ModelError
@@ -26,6 +26,16 @@ Tensors = dict[str, dict[str, "Tensor"]]
 class Card:
     config: Config
     tagset: TagSet
+
+    @property
+    def essentials(self) -> dict[str, Any]:
+        """What gives the weights their meaning. They keep a copy, to check the card against."""
+        encoder = self.config.encoder
+        return {
+            "labels": list(self.tagset.labels),
+            "model": [self.config.model.encoder, self.config.model.decoder],
+            "encoder": [encoder.revision, *encoder.layers],
+        }
 
 
 def check_destination(folder: Path, overwrite: bool) -> None:

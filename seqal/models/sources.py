@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from seqal.config import Config
+from seqal.config import Config, load_config
 from seqal.corpus import Corpus
 from seqal.errors import ConfigError, ModelError, quote, suggest
 from seqal.files import StrPath
@@ -34,7 +34,15 @@ class Source:
         if on_hub or ((path / "config.json").is_file() and not (path / "project.sqlite").exists()):
             encoder = {"name": str(name), "revision": "main", "layers": []}
             tuned = config.updated({"encoder": encoder, "model.encoder": "finetuned"})
-            folder, own = None, hub.pin_encoder(tuned, text)
+            try:
+                folder, own = None, hub.pin_encoder(tuned, text)
+            except ModelError as error:
+                if not on_hub:
+                    raise
+                raise ModelError(
+                    f"the warm-start model {quote(str(name), 200)} is not a folder here, and the "
+                    "Hugging Face hub did not give it; check the name and the network"
+                ) from error
             tagset = _tagset_of(hub.checkpoint_tags(own.encoder))
         else:
             card = saving.read_card(path)
@@ -84,7 +92,14 @@ class Source:
         """The project's settings. Where they leave the choice open, it takes after the source."""
         same_encoder = config.encoder.name in ("auto", self.config.encoder.name)
         if self.folder and same_encoder and config.model == self.config.model:
-            config = config.updated(self.config.shape)
+            defaults = load_config().shape
+            chosen = {
+                section: {
+                    key: value for key, value in values.items() if value != defaults[section][key]
+                }
+                for section, values in config.shape.items()
+            }
+            config = config.updated(self.config.shape).updated(chosen)
         elif config.encoder.name == "auto" and self.config.uses_transformer:
             pinned = self.config.encoder.model_dump(include={"name", "revision"})
             config = config.updated({"encoder": pinned})

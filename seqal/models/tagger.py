@@ -15,7 +15,7 @@ from seqal.files import StrPath
 from seqal.metrics import Scores, score
 from seqal.models import saving
 from seqal.models.cached import SHARD_WORDS
-from seqal.models.features import Features, Featurizer
+from seqal.models.features import Features, Featurizer, pack, unpack
 from seqal.models.network import Network, featurizer_from
 from seqal.models.posterior import Posterior
 from seqal.models.sampling import SAMPLERS, Sample
@@ -61,6 +61,12 @@ class Tagger:
     def load(cls, path: StrPath) -> "Tagger":
         card, tensors = saving.read_card(Path(path)), saving.read_tensors(Path(path))
         try:
+            for name, value in unpack(tensors["card"]["essentials"]).items():
+                if card.essentials[name] != value:
+                    raise ModelError(
+                        f"{path}: the weights do not fit {saving.CARD}, as they were trained with "
+                        f"{name} {value}; restore that file, or train the model again"
+                    )
             featurizer = featurizer_from(card.config, tensors["features"])
             network = Network(featurizer, card.tagset, card.config)
             network.load_weights(tensors["network"])
@@ -73,7 +79,10 @@ class Tagger:
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         tensors = {"features": self.featurizer.tensors(), "network": self.network.weights()}
-        saving.write(Path(path), saving.Card(self.config, self.tagset), tensors, overwrite)
+        card = saving.Card(self.config, self.tagset)
+        saving.write(
+            Path(path), card, tensors | {"card": {"essentials": pack(card.essentials)}}, overwrite
+        )
 
     def __repr__(self) -> str:
         return f"<Tagger of {list(self.tagset.labels)}: {self.config.description}>"

@@ -1,29 +1,73 @@
 """One model teaching another, through soft labels on the pool."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from seqal.annotations import Annotations
+from seqal.annotations import UNSEEN_LABEL_EVIDENCE, Annotations
 from seqal.config import Config
 from seqal.corpus import Indices
 from seqal.models.features import Features
+from seqal.models.kernels import Floats
+from seqal.models.network import Network
 from seqal.models.tagger import Tagger
 from seqal.models.training import Lesson
+from seqal.tagged import TaggedCorpus
+from seqal.tagset import OUTSIDE, TagSet, label_of
 
 # A sentence with an answer is fed this often, for each time that one with only soft labels is.
 ANSWER_REPEATS = 3
+# How much of the pool a teacher tags, where no setting says.
+DISTILLED_WORDS = 20_000
 
 
 def sample_sentences(features: Features, words: int) -> Indices:
     return features.passages.sentences(features.passages.sample(words))
 
 
-def with_soft_labels(
-    annotations: Annotations, teacher: Tagger, features: Features, sentences: Indices
+def renamed(tagger: Tagger, names: Mapping[str, str], config: Config) -> Tagger:
+    """The same weights under other label names. Of labels that become one, one takes the name."""
+    labels = [f"<{number}>" for number in range(len(tagger.tagset.labels))]
+    for number, label in enumerate(tagger.tagset.labels):
+        name = names.get(label)
+        is_taken = name in labels or (name != label and names.get(name or "") == name)
+        if name and not is_taken and (name != OUTSIDE or tagger.tagset.scheme == "plain"):
+            labels[number] = name
+    tagset = TagSet(tuple(labels), tagger.tagset.scheme)
+    network = Network(tagger.featurizer, tagset, config)
+    network.load_weights(tagger.network.weights())
+    return Tagger(config, tagset, tagger.featurizer, network)
+
+
+def translated(marginals: Floats, theirs: TagSet, ours: TagSet, names: Mapping[str, str]) -> Floats:
+    """Soft labels in our tags. A label that we lack is taken for no entity, or for no opinion."""
+    table = np.zeros((len(theirs), len(ours)), np.float32)
+    for row, tag in enumerate(theirs.tags):
+        label = label_of(tag, theirs.scheme)
+        if label and names.get(label) in ours.labels:
+            table[row, ours.index[tag.removesuffix(label) + names[label]]] = 1
+        else:
+            table[row, 0 if ours.scheme == "spans" else slice(None)] = 1
+    # The teacher is only weak evidence against a label that it never had.
+    for label in set(ours.labels) - set(names.values()):
+        table[:, ours.tags_of(label)] = UNSEEN_LABEL_EVIDENCE
+    return marginals @ table
+
+
+def anchored(
+    annotations: Annotations,
+    source: Tagger,
+    names: Mapping[str, str],
+    features: Features,
+    words: int,
 ) -> Annotations:
-    """The answers, and the teacher's beliefs, given them, about the rest of these sentences."""
-    marginals = teacher.posterior(features, sentences, annotations).marginals
+    """The answers, and a warm start's own beliefs about some more words."""
+    sentences, ours = sample_sentences(features, words), annotations.tagset
+    given = annotations if source.tagset == ours else None
+    marginals = translated(
+        source.posterior(features, sentences, given).marginals, source.tagset, ours, names
+    )
     return replace(annotations, soft=(features.corpus.words_of(sentences), marginals))
 
 
@@ -33,6 +77,7 @@ def train_successor(
     features: Features,
     annotations: Annotations,
     config: Config,
+    dev: tuple[TaggedCorpus, Features] | None,
 ) -> Tagger:
     """Another kind of model, from the answers and the round model's soft labels.
 
@@ -40,10 +85,13 @@ def train_successor(
     """
     corpus = annotations.corpus
     answered = np.unique(corpus.sentence_of_word[annotations.known])
-    sentences = np.union1d(answered, sample_sentences(teacher_features, config.training.soft_words))
+    sentences = np.union1d(
+        answered, sample_sentences(teacher_features, config.training.soft_words or DISTILLED_WORDS)
+    )
     # The successor reads whole passages, so none of their words need go untaught.
     sentences = np.unique(corpus.sentence_of_word[features.units(corpus.words_of(sentences)).words])
     repeats = np.ones(len(corpus), np.int64)
     repeats[answered] = ANSWER_REPEATS
-    taught = with_soft_labels(annotations, teacher, teacher_features, sentences)
-    return Tagger.fit(features, taught, config, lesson=Lesson(repeats=repeats))
+    marginals = teacher.posterior(teacher_features, sentences, annotations).marginals
+    taught = replace(annotations, soft=(corpus.words_of(sentences), marginals))
+    return Tagger.fit(features, taught, config, None, Lesson(repeats=repeats), dev)

@@ -27,10 +27,12 @@ class Lesson:
     """How one training differs from the plain one.
 
     `repeats` is how often each sentence is fed in a pass. `penalty` is added to the loss once a
-    pass. With a `judge`, the weights that it scores highest along the way are kept.
+    pass. With a `judge`, the weights that it scores highest along the way are kept. In the end
+    the weights move only `reach` of the way from where they began.
     """
 
     step_share: float = 1
+    reach: float = 1
     repeats: Indices | None = None
     penalty: Callable[[], Tensor] | None = None
     judge: Callable[[], float] | None = None
@@ -60,6 +62,7 @@ def train(
     batches = _batches(fed, units.sizes, settings.batch_words, padded, random)
     checks = {steps * number // _CHECKS - 1 for number in range(2, _CHECKS + 1)}
     best: tuple[float, dict[str, Tensor]] | None = None
+    first = _copy(network) if lesson.reach < 1 else None
 
     with progress.task("Training", steps) as advance, torch.enable_grad(), seeded(config.seed):
         for step in range(steps):
@@ -80,11 +83,18 @@ def train(
             if lesson.judge and step in checks:
                 score = lesson.judge()
                 if best is None or score >= best[0]:
-                    best = score, {name: one.clone() for name, one in network.weights().items()}
+                    best = score, _copy(network)
             advance(1)
     optimizer.zero_grad()
     if best:
         network.load_weights(best[1])
+    if first:
+        last = network.weights()
+        network.load_weights({name: first[name].lerp(last[name], lesson.reach) for name in last})
+
+
+def _copy(network: Network) -> dict[str, Tensor]:
+    return {name: weights.clone() for name, weights in network.weights().items()}
 
 
 def _optimizer(network: Network, config: Config) -> torch.optim.AdamW:

@@ -33,7 +33,13 @@ class AnswerLog:
         self._by_sentence[answer.sentence].append(self.entries[-1])
 
     def undo(self, numbers: Iterable[int]) -> None:
-        self._undone.update(numbers)
+        for number in numbers:
+            self._undone.add(number)
+            # A recalled file may hold the undone tags, and must be able to give them again.
+            subject = self.entries[number].answer.subject
+            self._recalled = {
+                key: kept for key, kept in self._recalled.items() if key[0] != subject
+            }
 
     def recalled(self, question: str, file: str, cells: Cells) -> None:
         self._recalled[question, file] = len(self.entries), cells

@@ -16,7 +16,17 @@ FORMAT_VERSION = 1
 LOCK_WAIT_S = 60
 
 EventKind = Literal[
-    "labels", "pool", "test", "dev", "round", "recall", "answers", "undo", "release", "scores"
+    "labels",
+    "pool",
+    "test",
+    "dev",
+    "warm start",
+    "round",
+    "recall",
+    "answers",
+    "undo",
+    "release",
+    "scores",
 ]
 
 _SCHEMA = f"""

@@ -1,6 +1,6 @@
 """The state of a project: what its log adds up to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -36,7 +36,9 @@ class History:
         self.last_event = 0
         self.labels = LabelBook("spans")
         self.pool_parts: list[Corpus] = []
-        self.held_out: dict[str, TaggedCorpus] = {}
+        self._first_labels: LabelBook | None = None
+        self._held_out: dict[str, TaggedCorpus] = {}
+        self.is_warm = False
         self.rounds = 0
         self.asked: dict[str, Asked] = {}
         self.released: set[str] = set()
@@ -65,6 +67,20 @@ class History:
             for entry, tags in zip(entries, self._still_said(sentence, entries), strict=True)
         )
         return Annotations.from_answers(self.pool, self.labels.tagset, said)
+
+    def names_now(self, labels: Iterable[str]) -> dict[str, str]:
+        """What some of the project's first labels are now called. Removed ones are left out."""
+        first = (self._first_labels or self.labels).in_force
+        names = {label: self.labels.name_now(first[label]) for label in labels if label in first}
+        return {label: name for label, name in names.items() if name}
+
+    def held_out(self, kind: str) -> TaggedCorpus | None:
+        """The test or dev set, with its tags following the label changes since it was given."""
+        tagged, first = self._held_out.get(kind), self._first_labels
+        if tagged is None or first is None or first is self.labels:
+            return tagged
+        now = {tag: self.labels.respell(tag, first) for tag in first.tagset.tags}
+        return replace(tagged, tags=tuple(now.get(tag, tag) for tag in tagged.tags))
 
     def tags_in_force(self, sentence: int, subject: str | None = None) -> list[str]:
         """What all the answers on a sentence add up to, or those to one question."""
@@ -149,13 +165,15 @@ class History:
                 )
                 if len(labels.in_force) > len(self.labels.in_force):
                     self._asked_before_new_label = len(self.asked)
-                self.labels = labels
+                self.labels, self._first_labels = labels, self._first_labels or labels
+            case "warm start":
+                self.is_warm = True
             case "pool":
                 self.pool_parts.append(transaction.get_text(body["text"]))
                 vars(self).pop("pool", None)
             case "test" | "dev":
                 corpus = transaction.get_text(body["text"])
-                self.held_out[kind] = TaggedCorpus(corpus, tuple(body["tags"]), self.labels.scheme)
+                self._held_out[kind] = TaggedCorpus(corpus, tuple(body["tags"]), self.labels.scheme)
             case "round":
                 self.rounds += 1
                 self.asked |= {asked["id"]: Asked(**asked) for asked in body["questions"]}

@@ -17,9 +17,10 @@ from seqal.runs import Runs
 from seqal.tagset import TagSet, to_iob2
 
 SMALL = {
-    "words": {"width": 48, "layers": 1, "character_width": 16, "vector_dimensions": 32},
+    "words": {"width": 64, "layers": 1, "character_width": 16, "vector_dimensions": 32},
     "decoder.hidden": 24,
     "words.dropout": 0.1,
+    "training.gradient_limit": 1,
     "training.batch_words": 200,
     "training.steps": 200,
     "training.pretrained_learning_rate": 1e-3,
@@ -172,7 +173,7 @@ class TestLSTMDecoder:
         assert decoder.loss(torch.from_numpy(inputs), runs, evidence) == 0
 
 
-def test_a_device_that_is_not_there_is_refused(few, tiny):
-    absent = "mps" if torch.cuda.is_available() else "cuda"
-    with pytest.raises(ConfigError, match="set it to auto"):
-        seqal.train(few, settings=tiny | {"hardware.device": absent})
+def test_a_device_that_is_not_there_is_refused(few, tiny, monkeypatch):
+    monkeypatch.setenv("SEQAL_DEVICE", "mps" if torch.cuda.is_available() else "cuda")
+    with pytest.raises(ConfigError, match="this machine has"):
+        seqal.train(few, settings=tiny)

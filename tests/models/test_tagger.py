@@ -104,7 +104,12 @@ class TestSaving:
 
     @pytest.mark.parametrize(
         ("change", "message"),
-        [({"labels": ["PER"]}, "do not fit"), ({"format_version": 99}, "upgrade seqal")],
+        [
+            ({"labels": ["PER"]}, "do not fit"),
+            ({"labels": list("ABCDEF")}, "labels"),
+            ({"config": {"encoder.layers": [2]}}, "encoder"),
+            ({"format_version": 99}, "upgrade seqal"),
+        ],
     )
     def test_a_card_that_does_not_match(self, saved, change, message):
         card = json.loads((saved / "model.json").read_text())

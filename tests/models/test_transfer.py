@@ -45,6 +45,30 @@ class TestFromAModel:
         expected = relabelled(model.tag_corpus(pool), table | {"PER": "per"})
         assert project.evaluate(expected).f1 > 0.8
 
+    def test_it_and_the_test_set_follow_label_changes(self, new_project, source, small):
+        project = new_project(warm_start=source, test=small)
+        before = project.evaluate()
+        project.rename_label("PER", "WHO")
+        assert project.evaluate().labels["WHO"] == before.labels["PER"]
+        project.merge_label("LOC", "ORG")
+        merged = project.evaluate().labels["ORG"]
+        assert merged.support == before.labels["LOC"].support + before.labels["ORG"].support
+        assert merged.f1 > 0.8
+
+    def test_a_label_that_it_lacks_is_learned(self, new_project, source, small):
+        truth = relabelled(small, {"PER": "NEW"})
+        project = new_project(pool=truth, labelled=truth.select(np.arange(60)), warm_start=source)
+        assert project.evaluate(truth).labels["NEW"].recall > 0.3
+
+    def test_chosen_settings_hold_and_it_still_teaches(self, new_project, source, play, small):
+        assert (
+            new_project("a", warm_start=source, settings={"head.hidden": 50}).config.head.hidden
+            == 50
+        )
+        project = new_project(warm_start=source)
+        play(project, "3w")
+        assert project.train(settings={"head.hidden": 50}).evaluate(small).f1 > 0.7
+
     def test_another_kind_of_model_learns_from_it(self, new_project, source, model, pool):
         project = new_project(pool=pool, warm_start=source, config="fast", settings=WORD_LEVEL)
         assert project.config.model.encoder == "cnn"

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from seqal.config import Config
 from seqal.errors import ConfigError
-from seqal.models.hardware import device_of, mixed_precision
+from seqal.models.hardware import mixed_precision, transformer_device
 from seqal.models.noise import Noise
 from seqal.models.transformer import Transformer
 from seqal.runs import Runs
@@ -35,7 +35,7 @@ class TunedEncoder(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self._hardware = config.hardware
-        self._transformer = Transformer(config.encoder, torch.float32, device_of(config.hardware))
+        self._transformer = Transformer(config.encoder, torch.float32, transformer_device())
         self.pretrained = self._transformer.network = copy.deepcopy(self._transformer.network)
         self.pretrained.get_input_embeddings().requires_grad_(False)
         self.width = self._transformer.width
