@@ -11,6 +11,7 @@ from seqal.config import load_config
 from seqal.errors import ConfigError, InputError
 from seqal.models.decoders.base import pointwise_loss
 from seqal.models.decoders.lstm import LSTMDecoder
+from seqal.models.encoders.words import Characters
 from seqal.models.network import seeded
 from seqal.models.recurrent import run_lstm
 from seqal.runs import Runs
@@ -112,6 +113,13 @@ class TestVectors:
     def test_a_missing_file_is_refused_at_init(self, new_project):
         with pytest.raises(ConfigError, match="no file"):
             new_project(config="shen", settings={"words.vectors": "glove.txt"})
+
+
+def test_character_pooling_has_an_even_gradient_where_values_tie():
+    characters = Characters(load_config().words)
+    pooled, bias = characters(["aaaaaa"]).sum(), characters.reader.entry.bias
+    up, down = (torch.autograd.grad(sign * pooled, bias, retain_graph=True)[0] for sign in (1, -1))
+    torch.testing.assert_close(up, -down)
 
 
 def test_pointwise_loss_is_the_allowed_mass():

@@ -81,8 +81,11 @@ class Characters(nn.Module):
         points = np.frombuffer("".join(marked).encode("utf-32-le", "surrogatepass"), np.uint32)
         runs = Runs.of_sentences(np.array([len(word) for word in marked]))
         rows = torch.from_numpy(points.astype(np.int64) % _CHARACTER_ROWS)
-        states = self.reader(self.embedding(rows), runs, None).float()
-        return torch.segment_reduce(states, "max", offsets=torch.from_numpy(runs.bounds))
+        states: Tensor = self.reader(self.embedding(rows), runs, None).float()
+        # Not segment_reduce: its gradient is biased where values tie, as they do in bfloat16.
+        owners = torch.from_numpy(np.repeat(np.arange(len(runs)), runs.lengths))
+        lowest = states.new_full((len(runs), self.width), -torch.inf)
+        return lowest.scatter_reduce(0, owners[:, None].expand_as(states), states, "amax")
 
 
 class WordEncoder(nn.Module):
