@@ -69,6 +69,7 @@ class DecoderConfig(_Section):
 class SamplingConfig(_Section):
     method: Literal["dropout", "bayes-by-backprop", "bagging", "boosting", "bayesformer"]
     count: Annotated[int, Field(ge=2)]
+    committee: Annotated[int, Field(ge=2)]
 
 
 class SimulationConfig(_Section):

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import typer
 
-from seqal.cli import experiments, labels, models, projects, rounds
+from seqal.cli import exchange, experiments, labels, measuring, models, projects, rounds
 from seqal.errors import SeqalError
 
 app = typer.Typer(
@@ -30,12 +30,12 @@ for command in (
     rounds.answer,
     rounds.undo,
     rounds.release,
-    projects.status,
+    measuring.status,
     models.train,
     models.tag,
-    models.evaluate,
-    projects.export,
-    models.convert,
+    measuring.evaluate,
+    exchange.export,
+    exchange.convert,
     experiments.simulate,
 ):
     app.command()(command)

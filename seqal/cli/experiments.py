@@ -7,6 +7,7 @@ from typer import Argument, Option, echo
 
 import seqal
 from seqal.cli import options as o
+from seqal.cli.reading import Reader, reads
 
 OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="Where the report goes.")]
 
@@ -21,7 +22,9 @@ def demo(out: OutFolder = Path("seqal-demo")) -> None:
     _print(results, out)
 
 
+@reads
 def simulate(
+    read: Reader,
     train: Annotated[Path, Argument(metavar="TRAIN", help="A tagged file to use as the pool.")],
     test: Annotated[Path, Option(metavar="FILE", help="A tagged file to score on.")],
     out: OutFolder,
@@ -33,13 +36,8 @@ def simulate(
     label_map: o.LabelMap = "",
     config: o.Preset = "default",
     settings: o.Settings = None,
-    format: o.InFormat = None,
-    encoding: o.Encoding = "utf-8",
-    word_column: o.WordColumn = None,
-    tag_column: o.TagColumn = None,
 ) -> None:
     """Compare strategies on a tagged corpus, and write a report."""
-    read = o.Reader(format, encoding, None, word_column, tag_column)
     with seqal.show_progress():
         results = seqal.simulate(
             read(train),

@@ -1,13 +1,10 @@
 """Arguments and options that several commands share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
-
-import seqal
 
 ProjectFolder = Annotated[Path, Argument(metavar="DIR", help="The project's folder.")]
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model's folder.")]
@@ -31,32 +28,9 @@ Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")
 ]
 
-InFormat = Annotated[str | None, Option("--format", metavar="NAME", help="The input's format.")]
 OutFormat = Annotated[str | None, Option("--format", metavar="NAME", help="The output's format.")]
 ToFormat = Annotated[str | None, Option("--to", metavar="NAME", help="The output's format.")]
 Encoding = Annotated[str, Option(metavar="NAME", help="The input's encoding.")]
-Lang = Annotated[
-    str | None, Option(metavar="CODE", help="Split plain text with spaCy's tokenizer for this.")
-]
-WordColumn = Annotated[int | None, Option(metavar="N", help="The words' column, from 1.")]
-TagColumn = Annotated[int | None, Option(metavar="N", help="The tags' column, from 1.")]
-
-
-@dataclass(frozen=True)
-class Reader:
-    """Reads each of a command's files with the same options."""
-
-    format: str | None
-    encoding: str
-    lang: str | None
-    word_column: int | None
-    tag_column: int | None
-
-    def __call__(self, path: Path) -> "seqal.TaggedCorpus":
-        return seqal.read(path, **vars(self))
-
-    def optional(self, path: Path | None) -> "seqal.TaggedCorpus | None":
-        return self(path) if path else None
 
 
 def parse_settings(settings: list[str] | None) -> dict[str, Any]:

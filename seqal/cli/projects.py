@@ -1,6 +1,5 @@
-"""Making a project, looking at it, and taking its answers out."""
+"""Making a project, and adding to it."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,11 +8,13 @@ from typer import Argument, BadParameter, Option, echo
 
 import seqal
 from seqal.cli import options as o
+from seqal.cli.reading import Reader, reads
 from seqal.cli.rounds import describe_receipt
-from seqal.files import refuse_overwrite
 
 
+@reads
 def init(
+    read: Reader,
     folder: o.ProjectFolder,
     pool: Annotated[list[Path], Option(metavar="FILE...", help="The text to label.")],
     more: Annotated[list[Path] | None, Argument(metavar="", hidden=True)] = None,
@@ -28,18 +29,12 @@ def init(
     label_map: o.LabelMap = "",
     config: o.Preset = "default",
     settings: o.Settings = None,
-    format: o.InFormat = None,
-    encoding: o.Encoding = "utf-8",
-    lang: o.Lang = None,
-    word_column: o.WordColumn = None,
-    tag_column: o.TagColumn = None,
 ) -> None:
     """Make a project from a pool of text.
 
     Tags in the pool give label names and nothing else.
     """
-    read = o.Reader(format, encoding, lang, word_column, tag_column)
-    read_tagged = replace(read, format=None if format == "text" else format)
+    read_tagged = replace(read, format=None if read.format == "text" else read.format)
     with seqal.show_progress():
         project = seqal.Project.create(
             folder,
@@ -62,22 +57,18 @@ def init(
     echo(f"Next: seqal query {folder} --budget 10min --out batch.conll")
 
 
+@reads
 def add(
+    read: Reader,
     folder: o.ProjectFolder,
     files: Annotated[list[Path] | None, Argument(metavar="FILE...", help="More text.")] = None,
     labelled: o.Labelled = None,
     annotator: o.Annotator = None,
-    format: o.InFormat = None,
-    encoding: o.Encoding = "utf-8",
-    lang: o.Lang = None,
-    word_column: o.WordColumn = None,
-    tag_column: o.TagColumn = None,
 ) -> None:
     """Add text to the pool, or import a tagged file."""
     if not files and not labelled:
         raise BadParameter("name a file to add, or one to import with --labelled")
     project = seqal.Project.open(folder)
-    read = o.Reader(format, encoding, lang, word_column, tag_column)
     texts = map(read, files or ())
     tagged = read.optional(labelled)
     receipt = project.add(*texts, labelled=tagged, annotator=annotator)
@@ -92,42 +83,6 @@ def encode(folder: o.ProjectFolder) -> None:
     with seqal.show_progress():
         project.encode()
     echo(f"Encoded {_size(project)}.")
-
-
-def status(folder: o.ProjectFolder, as_json: o.AsJson = False) -> None:
-    """Show what has been asked and answered."""
-    now = seqal.Project.open(folder).status()
-    if as_json:
-        echo(json.dumps(now.to_dict(), indent=2))
-        return
-    share = now.words_labelled / now.words
-    lines = {
-        "Pool": f"{o.counted(now.sentences, 'sentence')}, {o.counted(now.words, 'word')}",
-        "Labelled": f"{o.counted(now.words_labelled, 'word')} ({share:.1%})",
-        "Questions": f"{now.questions_asked:,} in {o.counted(now.rounds, 'round')}: "
-        f"{now.questions_answered:,} answered, {now.questions_waiting:,} waiting",
-        "Effort": f"{now.effort_s / 60:,.0f} modelled minutes",
-        "Labels": ", ".join(f"{name} {count:,}" for name, count in now.labels.items()) or "none",
-        "Model": now.model,
-    }
-    if now.test_scores:
-        points = (f"{100 * p['f1']:.1f} at {p['words_labelled']:,} words" for p in now.test_scores)
-        lines["Test F1"] = "; ".join(points)
-    echo("\n".join(f"{name:<11}{line}" for name, line in lines.items()))
-
-
-def export(
-    folder: o.ProjectFolder,
-    out: o.OutFile,
-    whole_pool: Annotated[bool, Option("--all", help="Unanswered sentences too.")] = False,
-    format: o.OutFormat = None,
-    force: o.Force = False,
-) -> None:
-    """Write people's answers, with ? for unknown."""
-    refuse_overwrite(out, force)
-    answers = seqal.Project.open(folder).export(whole_pool=whole_pool)
-    seqal.write(answers, out, format=format)
-    echo(f"Wrote {out}.")
 
 
 def _size(project: "seqal.Project") -> str:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 import torchcrf
+from scipy.special import entr
 from torch import Tensor
 
 from seqal.corpus import Indices
@@ -46,10 +47,13 @@ class CRF(torchcrf.CRF):
         runs: Runs,
         evidence: Floats | None = None,
         count_pairs: bool = False,
+        outlook: Doubles | None = None,
     ) -> tuple[Doubles, Floats, Doubles]:
         """Each run's log Z, each word's tag probabilities, and the expected tag pairs if asked."""
         result: tuple[Doubles, Floats, Doubles] = kernels.forward_backward(
-            *self._arguments(emissions, runs, evidence), count_pairs
+            *self._arguments(emissions, runs, evidence),
+            count_pairs,
+            np.empty((0, 0)) if outlook is None else outlook,
         )
         _require_a_path(result[0])
         return result
@@ -61,6 +65,37 @@ class CRF(torchcrf.CRF):
         path, scores = kernels.viterbi(*self._arguments(emissions, runs, evidence))
         _require_a_path(scores)
         return path, scores
+
+    def best_log_probabilities(
+        self, emissions: Floats, runs: Runs, evidence: Floats | None, count: int
+    ) -> Doubles:
+        """(runs, count): those of the likeliest paths, in falling order."""
+        scores: Doubles = kernels.best_scores(*self._arguments(emissions, runs, evidence), count)
+        return scores - self.marginals(emissions, runs, evidence)[0][:, None]
+
+    def path_entropy(self, emissions: Floats, runs: Runs, evidence: Floats | None) -> Doubles:
+        """Each run's entropy over all paths: each word's, given the tag before it, summed."""
+        marginals, step, outlook, totals = self._conditionals(emissions, runs, evidence)
+        surprise = outlook @ entr(step).T + entr(outlook) @ step.T
+        by_word = (np.roll(marginals, 1, 0) * (np.log(totals) + surprise / totals)).sum(1)
+        by_word[runs.bounds[:-1]] = entr(marginals[runs.bounds[:-1]]).sum(1)
+        return np.add.reduceat(by_word, runs.bounds[:-1]).clip(0)
+
+    def continuations(self, emissions: Floats, runs: Runs, evidence: Floats | None) -> Doubles:
+        """(words, tags): given a word's tag, the chance that the next word continues its entity."""
+        _, step, outlook, totals = self._conditionals(emissions, runs, evidence)
+        chances = outlook @ (step * np.isinf(self._start_limits)).T / totals
+        chances[runs.bounds[:-1]] = 0
+        return np.roll(chances, -1, 0)
+
+    def _conditionals(
+        self, emissions: Floats, runs: Runs, evidence: Floats | None
+    ) -> tuple[Floats, Doubles, Doubles, Doubles]:
+        """P(b at a word | a before it) is step[a, b] * outlook[word, b] / totals[word, a]."""
+        outlook = np.empty(emissions.shape)
+        marginals = self.marginals(emissions, runs, evidence, outlook=outlook)[1]
+        step = np.exp(self.transitions.numpy(force=True) + self._step_limits)
+        return marginals, step, outlook, (outlook @ step.T).clip(np.finfo(float).tiny)
 
     def _arguments(self, emissions: Floats, runs: Runs, evidence: Floats | None) -> tuple[Any, ...]:
         shape = (int(runs.bounds[-1]), self.num_tags)

@@ -34,9 +34,11 @@ def forward_backward(
     transitions: Doubles,
     ends: Doubles,
     count_pairs: bool,
+    outlook: Doubles,
 ) -> tuple[Doubles, Floats, Doubles]:
     """Each run's log normalizer, each word's marginals, and the expected count of each tag pair.
 
+    Unless `outlook` is empty, it gets each word's weight for each tag from there to the run's end.
     It works on rescaled probabilities, so that the inner loops hold no exponentials.
     """
     tags = emissions.shape[1]
@@ -83,6 +85,8 @@ def forward_backward(
             for b in range(tags):
                 marginals[offset + i, b] = forward[i, b] * backward[b]
                 ahead[b] = local[i, b] * backward[b] / scale[i]
+            if len(outlook):
+                outlook[offset + i] = ahead
             for a in range(tags if i else 0):
                 before, total = forward[i - 1, a], 0.0
                 if before > 0:
@@ -142,3 +146,50 @@ def viterbi(
             if i == length - 1:
                 scores[run] = top
     return path, scores
+
+
+@_compile
+def best_scores(
+    emissions: Floats,
+    evidence: Floats,
+    bounds: Ints,
+    opens: Flags,
+    closes: Flags,
+    starts: Doubles,
+    transitions: Doubles,
+    ends: Doubles,
+    count: int,
+) -> Doubles:
+    """(runs, count): the scores of each run's best paths, in falling order."""
+    tags = emissions.shape[1]
+    scores = np.full((len(opens), count), -np.inf)
+    best, before = np.empty((tags, count)), np.empty((tags, count))
+    for run in range(len(opens)):
+        for word in range(bounds[run], bounds[run + 1]):
+            best, before = before, best
+            best[:] = -np.inf
+            for b in range(tags):
+                if word == bounds[run]:
+                    best[b, 0] = starts[b] if opens[run] else 0.0
+                else:
+                    for a in range(tags):
+                        _merge(best, b, before, a, transitions[a, b])
+                local = emissions[word, b] + np.log(evidence[word, b])
+                for rank in range(count):
+                    best[b, rank] += local
+        for b in range(tags):
+            _merge(scores, run, best, b, ends[b] if closes[run] else 0.0)
+    return scores
+
+
+@njit(inline="always")
+def _merge(kept: Doubles, row: int, offered: Doubles, source: int, added: float) -> None:
+    """Keep the highest of two rows that are in falling order."""
+    for rank in range(kept.shape[1]):
+        score, place = offered[source, rank] + added, kept.shape[1] - 1
+        if score <= kept[row, place]:
+            break
+        while place and score > kept[row, place - 1]:
+            kept[row, place] = kept[row, place - 1]
+            place -= 1
+        kept[row, place] = score

@@ -1,6 +1,6 @@
 """Any encoder joined to any decoder."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -64,21 +64,32 @@ class Network(nn.Module):
         scores: Tensor = self.decoder(self.encoder(inputs, runs, noise).float())
         return scores
 
-    @torch.no_grad()
     def score(self, features: Features, words: Indices, noise: Noise | None = None) -> Floats:
         """The decoder's scores for the words of some whole sentences, in any order."""
+        return self._apply_to(features, words, lambda inputs, runs: self(inputs, runs, noise))
+
+    def hidden(self, features: Features, words: Indices) -> Floats:
+        """What the decoder reads for those words."""
+        return self._apply_to(features, words, lambda *given: self.encoder(*given, None).float())
+
+    @torch.no_grad()
+    def _apply_to(
+        self, features: Features, words: Indices, layers: Callable[[NDArray[Any], Runs], Tensor]
+    ) -> Floats:
         features.encode(np.unique(features.corpus.sentence_of_word[words]))
         units = features.units(np.unique(words))
         # Units of like size need least padding.
         order = np.argsort(-units.sizes, stable=True)
-        parts, places = [], np.empty(len(features.corpus.words), np.int64)
-        done = 0
+        result = np.empty((0, 0), np.float32)
         for part in chunks(units.sizes[order], _SCORED_AT_ONCE):
             runs, rows = units.take(order[part])
-            parts.append(self(features.take(units.words[rows]), runs, noise).numpy())
-            places[units.words[rows]] = done + np.arange(len(rows))
-            done += len(rows)
-        return np.asarray(np.concatenate(parts)[places[words]])
+            found = layers(features.take(units.words[rows]), runs).numpy()
+            if not len(result):
+                result = np.empty((len(units.words), found.shape[1]), np.float32)
+            result[rows] = found
+        if np.array_equal(units.words, words):
+            return result
+        return result[np.searchsorted(units.words, words)]
 
     def weights(self) -> dict[str, Tensor]:
         """What training changes. The rest comes from the pinned encoder."""

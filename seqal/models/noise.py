@@ -38,5 +38,19 @@ class Noise:
         return bank[start : start + size].view(like.shape)
 
 
+class Draw(Noise):
+    """The same noise for every word, so that it makes one model, and not one for each word."""
+
+    def __init__(self, noise: Noise) -> None:
+        vars(self).update(vars(noise))
+        self._rows: dict[tuple[int, int], Tensor] = {}
+
+    def _cut(self, bank: Tensor, like: Tensor) -> Tensor:
+        key = id(bank), like.shape[-1]
+        if key not in self._rows:
+            self._rows[key] = super()._cut(bank, like[:1])
+        return self._rows[key]
+
+
 def dropout(values: Tensor, rate: float, noise: Noise | None) -> Tensor:
     return values * noise.mask(values, rate) if noise else values

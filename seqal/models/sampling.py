@@ -1,7 +1,8 @@
 """Drawing models from an approximate posterior. On cached features only the head is drawn."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +15,7 @@ from seqal.corpus import Indices
 from seqal.models.features import Features
 from seqal.models.kernels import Floats
 from seqal.models.network import Network, seeded
-from seqal.models.noise import Noise
+from seqal.models.noise import Draw, Noise
 from seqal.models.training import Lesson, train
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 # A sampled model's decoder scores for some words, and the network whose decoder reads them.
 Sample = tuple[Floats, Network]
-Sampler = Callable[["Tagger", Features, Annotations, Indices], Iterator[Sample]]
 
 _PRIOR_DEVIATION = 0.1
 _FIRST_DEVIATION = 0.01
@@ -30,14 +30,35 @@ _FIRST_DEVIATION = 0.01
 _DIVERGENCE_WEIGHT = 1e-3
 
 
+@dataclass(frozen=True)
+class Drawing:
+    """How some samples depart from the settings. `whole` drops the same units for every word."""
+
+    count: int = 0
+    whole: bool = False
+    committee: bool = False
+
+
+def sample(
+    tagger: "Tagger", features: Features, annotations: Annotations, words: Indices, drawing: Drawing
+) -> Iterator[Sample]:
+    settings = tagger.config.sampling
+    if drawing.committee or settings.method in ("bagging", "boosting"):
+        sampler, count = _ensemble, settings.committee
+    else:
+        sampler = _bayes_by_backprop if settings.method == "bayes-by-backprop" else _dropout
+        count = drawing.count or settings.count
+    return sampler(tagger, features, annotations, words, replace(drawing, count=count))
+
+
 def _dropout(
-    tagger: "Tagger", features: Features, annotations: Annotations, words: Indices
+    tagger: "Tagger", features: Features, annotations: Annotations, words: Indices, drawing: Drawing
 ) -> Iterator[Sample]:
     """Score with the noise of training left on. BayesFormer's extra masks are in its encoder."""
     noise = Noise(np.random.default_rng(tagger.config.seed))
-    for number in range(tagger.config.sampling.count):
+    for number in range(drawing.count):
         with seeded(tagger.config.seed + number):
-            scores = tagger.network.score(features, words, noise)
+            scores = tagger.network.score(features, words, Draw(noise) if drawing.whole else noise)
         yield scores, tagger.network
 
 
@@ -59,7 +80,7 @@ class _Gaussian(nn.Module):
 
 
 def _bayes_by_backprop(
-    tagger: "Tagger", features: Features, annotations: Annotations, words: Indices
+    tagger: "Tagger", features: Features, annotations: Annotations, words: Indices, drawing: Drawing
 ) -> Iterator[Sample]:
     """Gaussian weights in every linear layer but a pretrained one, centred on the trained model."""
     config = tagger.config
@@ -82,22 +103,22 @@ def _bayes_by_backprop(
     if annotations.words_labelled:
         with network.register_forward_pre_hook(draw):
             train(network, features, annotations, config, Lesson(penalty=penalty))
-    for _ in range(config.sampling.count):
+    for _ in range(drawing.count):
         draw()
         yield network.score(features, words), network
 
 
 def _ensemble(
-    tagger: "Tagger", features: Features, annotations: Annotations, words: Indices
+    tagger: "Tagger", features: Features, annotations: Annotations, words: Indices, drawing: Drawing
 ) -> Iterator[Sample]:
     """Members trained on resampled sentences. Boosting draws those that earlier members missed."""
     corpus, config = annotations.corpus, tagger.config
     answered = np.unique(corpus.sentence_of_word[annotations.known])
     if not len(answered):
-        yield from _dropout(tagger, features, annotations, words)
+        yield from _dropout(tagger, features, annotations, words, drawing)
         return
     random, weights = np.random.default_rng(config.seed), np.ones(len(answered))
-    for number in range(config.sampling.count):
+    for number in range(drawing.count):
         repeats = np.zeros(len(corpus), np.int64)
         repeats[answered] = random.multinomial(len(answered), weights / weights.sum())
         own = config.model_copy(update={"seed": config.seed + number + 1})
@@ -108,12 +129,3 @@ def _ensemble(
             path = member.posterior(features, answered).best_path
             wrong = seen[annotations.known[seen] & (path != annotations.tags[seen])]
             weights[np.isin(answered, corpus.sentence_of_word[wrong])] *= 2
-
-
-SAMPLERS: dict[str, Sampler] = {
-    "dropout": _dropout,
-    "bayesformer": _dropout,
-    "bayes-by-backprop": _bayes_by_backprop,
-    "bagging": _ensemble,
-    "boosting": _ensemble,
-}

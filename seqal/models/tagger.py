@@ -18,7 +18,7 @@ from seqal.models.cached import SHARD_WORDS
 from seqal.models.features import Features, Featurizer, pack, unpack
 from seqal.models.network import Network, featurizer_from
 from seqal.models.posterior import Posterior
-from seqal.models.sampling import SAMPLERS, Sample
+from seqal.models.sampling import Drawing, Sample, sample
 from seqal.models.training import Lesson, train
 from seqal.runs import Runs, chunks
 from seqal.tagged import TaggedCorpus
@@ -93,13 +93,13 @@ class Tagger:
         words = features.corpus.words_of(sentences)
         runs = Runs.of_sentences(np.diff(features.corpus.sentence_bounds)[sentences])
 
-        def samples() -> Iterator[Sample]:
+        def draw(words: Indices, drawing: Drawing) -> Iterator[Sample]:
             known = annotations or Annotations.empty(features.corpus, self.tagset)
-            return SAMPLERS[self.config.sampling.method](self, features, known, words)
+            return sample(self, features, known, words, drawing)
 
         evidence = annotations.evidence(words) if annotations else None
         scores = self.network.score(features, words)
-        return Posterior(self.network.decoder, scores, runs, evidence, samples)
+        return Posterior(self.network, features, words, scores, runs, evidence, draw)
 
     def tag(self, sentences: Iterable[Sequence[str]] | Corpus | TaggedCorpus) -> list[list[str]]:
         """One tag a word. Each list of words stands alone; a corpus's documents give context."""
@@ -129,4 +129,5 @@ class Tagger:
     def evaluate(self, truth: TaggedCorpus, features: Features | None = None) -> Scores:
         truth.require_tags(self.tagset.scheme, "the test text")
         predicted = self.tag_corpus(truth.corpus, features)
-        return score(truth.sentence_tags(), predicted.sentence_tags(), self.tagset.scheme)
+        tags = truth.sentence_tags(), predicted.sentence_tags()
+        return score(*tags, self.tagset.scheme, truth.corpus.document_of_sentence.tolist())

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from seqal import progress
 from seqal.annotations import Annotations
-from seqal.config import Config
+from seqal.config import Config, TrainingConfig
 from seqal.corpus import Indices
 from seqal.models.features import Features
 from seqal.models.network import Network, seeded
@@ -41,7 +41,7 @@ class Lesson:
 def train(
     network: Network, features: Features, annotations: Annotations, config: Config, lesson: Lesson
 ) -> None:
-    """AdamW on the decoder's partial likelihood, at a rate that rises and then falls to zero."""
+    """Fit a network to the decoder's partial likelihood."""
     corpus, settings = annotations.corpus, config.training
     taught = np.flatnonzero(annotations.taught)
     features.encode(np.unique(corpus.sentence_of_word[taught]))
@@ -54,7 +54,7 @@ def train(
         )
         fed = np.repeat(fed, counts)
     random = np.random.default_rng(config.seed)
-    noise, optimizer = Noise(random), _optimizer(network, config)
+    noise = Noise(random)
     steps = max(
         1, round(lesson.step_share * (settings.steps + len(taught) // settings.words_per_step))
     )
@@ -64,28 +64,20 @@ def train(
     best: tuple[float, dict[str, Tensor]] | None = None
     first = _copy(network) if lesson.reach < 1 else None
 
-    with progress.task("Training", steps) as advance, torch.enable_grad(), seeded(config.seed):
-        for step in range(steps):
-            rising, falling = (step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP)
-            for group in optimizer.param_groups:
-                group["lr"] = group["peak"] * min(rising, falling) / steps
-            runs, rows = units.take(next(batches))
-            scores = network(inputs[rows], runs, noise)
-            evidence = annotations.evidence(units.words[rows])
-            loss = network.decoder.loss(scores, runs, evidence) / len(rows)
-            if lesson.penalty:
-                loss = loss + lesson.penalty() / len(inputs)
-            optimizer.zero_grad()
-            loss.backward()
-            if settings.gradient_limit:
-                torch.nn.utils.clip_grad_norm_(network.parameters(), settings.gradient_limit)
-            optimizer.step()
+    def loss() -> Tensor:
+        runs, rows = units.take(next(batches))
+        scores = network(inputs[rows], runs, noise)
+        evidence = annotations.evidence(units.words[rows])
+        mean = network.decoder.loss(scores, runs, evidence) / len(rows)
+        return mean + lesson.penalty() / len(inputs) if lesson.penalty else mean
+
+    with progress.task("Training", steps) as advance, seeded(config.seed):
+        for step in descend(network, loss, steps, settings):
             if lesson.judge and step in checks:
                 score = lesson.judge()
                 if best is None or score >= best[0]:
                     best = score, _copy(network)
             advance(1)
-    optimizer.zero_grad()
     if best:
         network.load_weights(best[1])
     if first:
@@ -93,14 +85,31 @@ def train(
         network.load_weights({name: first[name].lerp(last[name], lesson.reach) for name in last})
 
 
+def descend(
+    module: nn.Module, loss: Callable[[], Tensor], steps: int, settings: TrainingConfig
+) -> Iterator[int]:
+    """Take AdamW steps, and yield after each, at a rate that rises and then falls to zero."""
+    optimizer = _optimizer(module, settings)
+    for step in range(steps):
+        rising, falling = (step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP)
+        for group in optimizer.param_groups:
+            group["lr"] = group["peak"] * min(rising, falling) / steps
+        with torch.enable_grad():
+            loss().backward()
+        if settings.gradient_limit:
+            nn.utils.clip_grad_norm_(module.parameters(), settings.gradient_limit)
+        optimizer.step()
+        optimizer.zero_grad()
+        yield step
+
+
 def _copy(network: Network) -> dict[str, Tensor]:
     return {name: weights.clone() for name, weights in network.weights().items()}
 
 
-def _optimizer(network: Network, config: Config) -> torch.optim.AdamW:
-    settings = config.training
+def _optimizer(module: nn.Module, settings: TrainingConfig) -> torch.optim.AdamW:
     groups: dict[float, list[Tensor]] = {}
-    for name, parameter in network.named_parameters():
+    for name, parameter in module.named_parameters():
         pretrained = name.startswith("encoder.pretrained.")
         rate = settings.pretrained_learning_rate if pretrained else settings.learning_rate
         if parameter.requires_grad:

@@ -28,7 +28,7 @@ def doubt(candidates: Candidates) -> Scores:
 
 def disagreement(posterior: "Posterior") -> Scores:
     """One less the share of sampled models that give a word its commonest tag."""
-    votes = np.zeros((len(posterior.scores), len(posterior.decoder.tagset)), np.int32)
+    votes = np.zeros((len(posterior.scores), len(posterior.network.decoder.tagset)), np.int32)
     for sample in posterior.samples():
         votes[np.arange(len(votes)), sample.best_path] += 1
     return np.asarray(1 - votes.max(1) / votes.sum(1))

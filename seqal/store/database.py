@@ -27,6 +27,8 @@ EventKind = Literal[
     "undo",
     "release",
     "scores",
+    "holdout",
+    "checkpoint",
 ]
 
 _SCHEMA = f"""

@@ -45,7 +45,9 @@ def test_samples_repeat_and_disagree_where_the_model_errs(encoder, method, small
 def test_disagreement_is_one_less_the_commonest_tags_share():
     samples = [SimpleNamespace(best_path=path) for path in ([0, 1, 2], [0, 1, 0], [0, 2, 1])]
     decoder = SimpleNamespace(tagset="abc")
-    posterior = SimpleNamespace(scores=[0] * 3, decoder=decoder, samples=lambda: samples)
+    posterior = SimpleNamespace(
+        scores=[0] * 3, network=SimpleNamespace(decoder=decoder), samples=lambda: samples
+    )
     assert disagreement(posterior) == pytest.approx([0, 1 / 3, 2 / 3])
 
 

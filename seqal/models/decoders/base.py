@@ -8,12 +8,14 @@ import torch
 from torch import Tensor, nn
 
 from seqal.corpus import Indices
+from seqal.errors import ConfigError
 from seqal.models.kernels import Doubles, Floats
 from seqal.runs import Runs
 from seqal.tagset import TagSet
 
 # A tag that a trained decoder has not met starts this far behind, so as not to disturb the rest.
 _NEW_TAG_BIAS = -3.0
+ENTROPY_PATHS = 8
 
 
 class Inference(NamedTuple):
@@ -42,6 +44,21 @@ class Decoder(nn.Module, ABC):
 
     @abstractmethod
     def infer(self, scores: Floats, runs: Runs, evidence: Floats | None) -> Inference: ...
+
+    @abstractmethod
+    def best_log_probabilities(
+        self, scores: Floats, runs: Runs, evidence: Floats | None, count: int
+    ) -> Doubles:
+        """(runs, count): those of the likeliest paths, in falling order."""
+
+    def path_entropy(self, scores: Floats, runs: Runs, evidence: Floats | None) -> Doubles:
+        """(runs,): by default, over the few best paths."""
+        best = torch.from_numpy(self.best_log_probabilities(scores, runs, evidence, ENTROPY_PATHS))
+        return np.asarray(torch.special.entr(best.softmax(1)).sum(1))
+
+    def continuations(self, scores: Floats, runs: Runs, evidence: Floats | None) -> Doubles:
+        """(words, tags): given a word's tag, the chance that the next word continues its entity."""
+        raise ConfigError("this needs exact marginals; set model.decoder to crf or softmax")
 
     @torch.no_grad()
     def start_from(self, source: "Decoder") -> None:

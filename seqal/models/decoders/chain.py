@@ -4,7 +4,7 @@ from torch import Tensor
 
 from seqal.models.crf import CRF
 from seqal.models.decoders.base import Decoder, Inference, pointwise_loss
-from seqal.models.kernels import Floats
+from seqal.models.kernels import Doubles, Floats
 from seqal.runs import Runs
 from seqal.tagset import TagSet
 
@@ -27,6 +27,17 @@ class CRFDecoder(Decoder):
         log_z, marginals, _ = self.crf.marginals(scores, runs, evidence)
         path, best = self.crf.best_paths(scores, runs, evidence)
         return Inference(marginals, path, best - log_z)
+
+    def best_log_probabilities(
+        self, scores: Floats, runs: Runs, evidence: Floats | None, count: int
+    ) -> Doubles:
+        return self.crf.best_log_probabilities(scores, runs, evidence, count)
+
+    def path_entropy(self, scores: Floats, runs: Runs, evidence: Floats | None) -> Doubles:
+        return self.crf.path_entropy(scores, runs, evidence)
+
+    def continuations(self, scores: Floats, runs: Runs, evidence: Floats | None) -> Doubles:
+        return self.crf.continuations(scores, runs, evidence)
 
 
 class SoftmaxDecoder(CRFDecoder):

@@ -8,7 +8,7 @@ from seqal.config import DecoderConfig
 from seqal.corpus import Indices
 from seqal.models.crf import CRF
 from seqal.models.decoders.base import Decoder, Inference, pointwise_loss
-from seqal.models.kernels import Floats
+from seqal.models.kernels import Doubles, Floats
 from seqal.models.recurrent import run_lstm
 from seqal.runs import Runs
 from seqal.tagset import TagSet
@@ -34,19 +34,25 @@ class LSTMDecoder(Decoder):
         """Where a tag is not known, the next word is fed the decoder's own guess."""
         path = evidence.argmax(1)
         if np.count_nonzero(evidence == 1) > len(evidence):
-            path = self._search(scores, runs, self._feasible(runs, evidence), beam=1)
+            path = self._search(scores, runs, self._feasible(runs, evidence), beam=1)[0]
         return pointwise_loss(self._logits(scores, runs, path), evidence)
 
     @torch.no_grad()
     def infer(self, scores: Floats, runs: Runs, evidence: Floats | None) -> Inference:
         inputs, allowed = torch.from_numpy(scores), self._feasible(runs, evidence)
-        path = self._search(inputs, runs, allowed, self._beam)
+        path = self._search(inputs, runs, allowed, self._beam)[0]
         previous = torch.from_numpy(np.roll(path, 1))
         starts = torch.from_numpy(runs.positions == 0)
         allowed = allowed + torch.where(starts[:, None], 0, self._limits[previous])
         local = (self._logits(inputs, runs, path) + allowed).log_softmax(1).numpy()
         chosen = local[np.arange(len(path)), path].astype(np.float64)
         return Inference(np.exp(local), path, np.add.reduceat(chosen, runs.bounds[:-1]))
+
+    def best_log_probabilities(
+        self, scores: Floats, runs: Runs, evidence: Floats | None, count: int
+    ) -> Doubles:
+        allowed, beam = self._feasible(runs, evidence), max(count, self._beam)
+        return self._search(torch.from_numpy(scores), runs, allowed, beam)[1][:, :count]
 
     @property
     def _limits(self) -> Tensor:
@@ -66,8 +72,13 @@ class LSTMDecoder(Decoder):
         return logits
 
     @torch.no_grad()
-    def _search(self, inputs: Tensor, runs: Runs, allowed: Tensor, beam: int) -> Indices:
-        """Beam search over all runs at once, longest first, so the live ones are a prefix."""
+    def _search(
+        self, inputs: Tensor, runs: Runs, allowed: Tensor, beam: int
+    ) -> tuple[Indices, Doubles]:
+        """The best path, and the log probability of each path in each run's last beam.
+
+        All runs are searched at once, longest first, so the live ones are a prefix.
+        """
         order = np.argsort(-runs.lengths, stable=True)
         firsts, lengths = torch.from_numpy(runs.bounds[order]), runs.lengths[order]
         size, limits = len(self.tagset), self._limits
@@ -86,7 +97,7 @@ class LSTMDecoder(Decoder):
             logits = logits + allowed[rows, None] + (limits[last] if step else 0)
             # An empty slot in the beam has no legal tag, which gives NaN.
             local = logits.log_softmax(2).nan_to_num(-torch.inf, neginf=-torch.inf)
-            totals, choices[rows] = (totals[:live, :, None] + local).flatten(1).topk(beam)
+            totals[:live], choices[rows] = (totals[:live, :, None] + local).flatten(1).topk(beam)
             last = choices[rows] % size
             parents = (choices[rows] // size + beam * torch.arange(live)[:, None]).flatten()
             state = [part[:, parents] for part in state]
@@ -96,4 +107,4 @@ class LSTMDecoder(Decoder):
             rows = firsts[:live] + step
             chosen = choices[rows, slots[:live]]
             path[rows], slots[:live] = chosen % size, chosen // size
-        return path.numpy()
+        return path.numpy(), totals.double().numpy()[np.argsort(order)]
