@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from seqal.batching import read_batch as read_batch
     from seqal.batching import write_batch as write_batch
+    from seqal.batching import write_review as write_review
     from seqal.corpus import Corpus as Corpus
     from seqal.errors import SeqalError as SeqalError
     from seqal.formats import read as read
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
     from seqal.project import Project as Project
     from seqal.questions import Question as Question
     from seqal.questions import Reply as Reply
+    from seqal.reporting import write_report as write_report
+    from seqal.selection.strategy import Strategy as Strategy
     from seqal.simulation.experiment import simulate as simulate
+    from seqal.simulation.policy import train_policy as train_policy
     from seqal.tagged import TaggedCorpus as TaggedCorpus
 
 _HOMES = {
@@ -28,6 +32,7 @@ _HOMES = {
     "Question": "questions",
     "Reply": "questions",
     "SeqalError": "errors",
+    "Strategy": "selection.strategy",
     "TaggedCorpus": "tagged",
     "load": "models.api",
     "read": "formats",
@@ -35,8 +40,11 @@ _HOMES = {
     "show_progress": "progress",
     "simulate": "simulation.experiment",
     "train": "models.api",
+    "train_policy": "simulation.policy",
     "write": "formats",
     "write_batch": "batching",
+    "write_report": "reporting",
+    "write_review": "batching",
 }
 __all__ = list(_HOMES)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,9 @@ NOT_KNOWN = -1
 UNSEEN_LABEL_EVIDENCE = 0.3
 # A model's guess never rules a tag out, so it cannot contradict an answer.
 _LEAST_SOFT_CHANCE = 1e-6
+# Entities a word in news and in scientific abstracts, and how many words of answers it counts as.
+_USUAL_ENTITY_RATE = 0.1
+_USUAL_RATE_WORDS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,12 +91,34 @@ class Annotations:
         return dict(zip(self.tagset.labels, firsts.tolist(), strict=True))
 
     @cached_property
+    def begins(self) -> NDArray[np.bool_]:
+        """The words that are answered as the start of an entity."""
+        return np.asarray(self.known & (self.tags % 2 == 1) & (self.tagset.scheme == "spans"))
+
+    @cached_property
+    def entity_rate(self) -> float:
+        """Entities a word in sentences answered whole. Regions are chosen for their entities."""
+        bounds = self.corpus.sentence_bounds
+        complete = np.repeat(np.logical_and.reduceat(self.known, bounds[:-1]), np.diff(bounds))
+        usual = _USUAL_ENTITY_RATE * _USUAL_RATE_WORDS * (self.tagset.scheme == "spans")
+        return float((self.begins[complete].sum() + usual) / (complete.sum() + _USUAL_RATE_WORDS))
+
+    @cached_property
     def digest(self) -> str:
         """Equal for annotations that would train the same model."""
         words = np.flatnonzero(self.known)
         parts = (words, self.tags[words], self.eras[words])
         header = repr((self.tagset, self.unseen)).encode()
         return hashlib.sha256(header + b"".join(part.tobytes() for part in parts)).hexdigest()
+
+    def without(self, sentences: Indices) -> "Annotations":
+        """The same, as if these sentences had no answers."""
+        words = self.corpus.words_of(sentences)
+        if not self.known[words].any():
+            return self
+        tags, eras = self.tags.copy(), self.eras.copy()
+        tags[words], eras[words] = NOT_KNOWN, 0
+        return replace(self, tags=tags, eras=eras)
 
     def evidence(self, words: Indices) -> NDArray[np.float32]:
         """(words, tags): 1 for a tag still allowed, 0 for one ruled out, between for a weak no."""

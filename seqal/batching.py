@@ -1,5 +1,6 @@
 """Rounds through files: a batch goes out, and comes back answered."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from seqal.answering import Receipt
@@ -14,7 +15,7 @@ def write_batch(
     project: Project,
     path: StrPath,
     budget: str | None,
-    strategy: str = "auto",
+    strategy: object = "auto",
     annotator: str | None = None,
     *,
     format: str | None = None,
@@ -23,23 +24,24 @@ def write_batch(
 
     Only a batch of this project with nothing left to import is ever replaced.
     """
-    path = Path(path)
-    format = batches.batch_format(path, format)
-    _refuse_to_lose_work(project, path)
-    if budget is None:
-        questions = [one for one in project.recall() if annotator in (None, one.annotator)]
-    else:
-        questions = project.ask(budget, strategy, annotator)
-    try:
-        _refuse_to_lose_work(project, path)  # Someone may have saved it during the round.
-        batches.write_batch(questions, path, format, project.tagset.tags)
-    except (OSError, ProjectError):
-        if budget is not None:
-            project.release(questions)
-        raise
-    if budget is None:
-        project.note_recalled(questions, str(path.resolve()))
-    return questions
+    if budget is not None:
+        return _write(project, Path(path), format, lambda: project.ask(budget, strategy, annotator))
+    waiting = [one for one in project.recall() if annotator in (None, one.annotator)]
+    _write(project, Path(path), format, lambda: waiting, are_new=False)
+    project.note_recalled(waiting, str(Path(path).resolve()))
+    return waiting
+
+
+def write_review(
+    project: Project,
+    path: StrPath,
+    budget: str = "50q",
+    annotator: str | None = None,
+    *,
+    format: str | None = None,
+) -> list[Question]:
+    """Write the answers that a model disputes, as a batch to answer again."""
+    return _write(project, Path(path), format, lambda: project.review(budget, annotator))
 
 
 def read_batch(
@@ -53,6 +55,26 @@ def read_batch(
     """Import what is new in a batch or, if anything in it is at fault, nothing."""
     replies = batches.read_batch(Path(path), encoding)
     return project.answer_all(replies, annotator, accept_suggestions=accept_suggestions)
+
+
+def _write(
+    project: Project,
+    path: Path,
+    format: str | None,
+    ask: Callable[[], list[Question]],
+    are_new: bool = True,
+) -> list[Question]:
+    format = batches.batch_format(path, format)
+    _refuse_to_lose_work(project, path)
+    questions = ask()
+    try:
+        _refuse_to_lose_work(project, path)  # Someone may have saved it during the round.
+        batches.write_batch(questions, path, format, project.tagset.tags)
+    except (OSError, ProjectError):
+        if are_new:
+            project.release(questions)
+        raise
+    return questions
 
 
 def _refuse_to_lose_work(project: Project, path: Path) -> None:

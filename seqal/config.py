@@ -72,7 +72,31 @@ class SamplingConfig(_Section):
     committee: Annotated[int, Field(ge=2)]
 
 
+class SelectionConfig(_Section):
+    beta: Amount
+    alpha: Amount
+    stream_share: Annotated[float, Field(gt=0, le=1)]
+    policy: str
+
+
+class AuditConfig(_Section):
+    share: Literal["auto"] | Share
+
+
+class StoppingConfig(_Section):
+    budget: str
+    target_f1: Share
+    kappa: Share
+    kappa_rounds: Count
+    gain_per_hour: Share
+
+
 class SimulationConfig(_Section):
+    strategies: tuple[Name, ...]
+    presets: tuple[Name, ...]
+    budgets: tuple[Name, ...]
+    seeds: Count
+    stopping: bool
     first: str
     round: str
 
@@ -111,6 +135,9 @@ class Config(_Section):
     decoder: DecoderConfig
     training: TrainingConfig
     sampling: SamplingConfig
+    selection: SelectionConfig
+    audit: AuditConfig
+    stopping: StoppingConfig
     hardware: HardwareConfig
     effort: EffortConfig
     simulation: SimulationConfig
@@ -166,6 +193,9 @@ class Config(_Section):
 
 ConfigSource = Config | StrPath
 
+# The sections that do not bear on a trained model, and so may change in the course of a project.
+ADJUSTABLE = ("selection", "audit", "stopping", "effort", "simulation")
+
 
 def presets() -> dict[str, str]:
     """Each preset's name, and the summary on its file's first line."""
@@ -176,9 +206,11 @@ def presets() -> dict[str, str]:
 
 
 def load_config(
-    source: ConfigSource = "default", settings: Mapping[str, Any] | None = None
+    source: ConfigSource = "default",
+    settings: Mapping[str, Any] | None = None,
+    base: Config | None = None,
 ) -> Config:
-    """A preset's name or a TOML file, laid over the defaults, with `settings` laid over that."""
+    """A preset's name or a TOML file, laid over `base` or the defaults, with `settings` on top."""
     if not isinstance(source, Config):
         path = shipped("configs") / f"{source}.toml" if source in presets() else Path(source)
         if not path.is_file():
@@ -187,7 +219,7 @@ def load_config(
                 f"{suggest(str(source), presets())}"
             )
         defaults = Config.model_validate(_read(shipped("configs") / "default.toml"))
-        source = defaults.updated(_read(path), str(path))
+        source = (base or defaults).updated({} if source == "default" else _read(path), str(path))
     config = source.updated(settings or {})
     if config.sampling.method == "bayesformer" and config.model.encoder != "finetuned":
         raise ConfigError("sampling.method = bayesformer needs model.encoder = finetuned")

@@ -73,3 +73,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
 def listed(names: Sequence[str], limit: int = 12) -> str:
     rest = f" and {len(names) - limit} more" if len(names) > limit else ""
     return (", ".join(names[:limit]) or "(none)") + rest
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

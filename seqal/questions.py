@@ -9,7 +9,9 @@ from seqal.corpus import Source
 from seqal.errors import InputError, quote
 from seqal.tagset import OUTSIDE, UNKNOWN, Scheme
 
-Kind = Literal["label", "second-look"]
+Kind = Literal["label", "second-look", "review", "audit", "holdout"]
+# These are about words that already have an answer.
+SECOND_KINDS = ("second-look", "review")
 Origin = Literal["typed", "accepted", "imported"]
 # A sentence's tags just as a person spelt them, with None for a blank.
 Cells = list[str | None]
@@ -20,7 +22,8 @@ class Question:
     """A request to tag `tokens[start:end]`.
 
     `suggested` and `tags` have an entry for each token, `?` where there is none. `tags` is the
-    answer as it stands, or None if there has been no answer.
+    answer as it stands, or None if there has been no answer. `earlier` is what a second look or a
+    review puts in doubt.
     """
 
     id: str
@@ -32,6 +35,7 @@ class Question:
     tags: list[str] | None = None
     kind: Kind = "label"
     annotator: str | None = None
+    earlier: list[str] | None = None
 
 
 @dataclass(frozen=True)

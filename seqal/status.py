@@ -3,15 +3,23 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+
 from seqal.config import Config
-from seqal.selection.budget import Costs
+from seqal.errors import counted
+from seqal.evidence.curve import Curve, Estimate
+from seqal.evidence.stopping import Advice, advise
+from seqal.selection.budget import Costs, Unit
 from seqal.store.history import History
 from seqal.tagset import UNKNOWN, Scheme
 
 
 @dataclass(frozen=True)
 class Status:
-    """`labels` counts answered entities, or words for plain tags. `effort_s` is modelled time."""
+    """`labels` counts answered entities, or words for plain tags. `effort_s` is modelled time.
+
+    `estimate` is the last point of the `curve`: the latest model that has been scored.
+    """
 
     sentences: int
     words: int
@@ -24,32 +32,84 @@ class Status:
     scheme: Scheme
     labels: dict[str, int]
     model: str
-    test_scores: list[dict[str, Any]]
+    holdout_words: int
+    holdout_words_labelled: int
+    estimate: Estimate | None
+    curve: list[Estimate]
+    advice: Advice
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    @property
+    def measure(self) -> str:
+        return "F1" if self.scheme == "spans" else "Accuracy"
+
+    def summary(self) -> dict[str, str]:
+        """Lines for a person, by heading."""
+        lines = {
+            "Pool": f"{counted(self.sentences, 'sentence')}, {counted(self.words, 'word')}",
+            "Labelled": f"{counted(self.words_labelled, 'word')} "
+            f"({self.words_labelled / self.words:.1%})",
+            "Questions": f"{self.questions_asked:,} in {counted(self.rounds, 'round')}: "
+            f"{self.questions_answered:,} answered, {self.questions_waiting:,} waiting",
+            "Effort": f"{self.effort_s / 60:,.0f} modelled minutes",
+            "Model": self.model,
+        }
+        if self.holdout_words:
+            lines["Held out"] = (
+                f"{counted(self.holdout_words, 'word')}, {self.holdout_words_labelled:,} labelled"
+            )
+        if one := self.estimate:
+            low, high = (f"{100 * end:.1f}" for end in one.interval)
+            units = "entities" if self.scheme == "spans" else "words"
+            lines[self.measure] = (
+                f"{100 * one.f1:.1f} (90% interval {low} to {high}) on {one.support:,} "
+                f"{one.source} {units}, for the model of {counted(one.words_labelled, 'word')}"
+            )
+        return lines
+
 
 def status_of(history: History, config: Config) -> Status:
-    pool, annotations = history.pool, history.annotations
-    rows = (
-        (one.sentence, history.tags_in_force(one.sentence, one.id))
+    pool, annotations, curve = history.pool, history.annotations, Curve(history)
+    answered = sum(
+        history.is_answered(one) and set(history.tags_in_force(one.sentence, one.id)) != {UNKNOWN}
         for one in history.asked.values()
     )
-    answered = [(sentence, tags) for sentence, tags in rows if set(tags) != {UNKNOWN}]
-    costs = Costs(pool, config.effort, history.labels.scheme)
-    effort = sum(costs.of_answer("seconds", sentence, tags) for sentence, tags in answered)
+    spent: dict[Unit, float] = {
+        "words": annotations.words_labelled,
+        "questions": answered,
+        "seconds": effort_of(history, config),
+    }
+    holdout = annotations.known[pool.words_of(history.holdout)]
     return Status(
         sentences=len(pool),
         words=len(pool.words),
         words_labelled=annotations.words_labelled,
         rounds=history.rounds,
         questions_asked=len(history.asked),
-        questions_answered=len(answered),
+        questions_answered=answered,
         questions_waiting=sum(1 for _ in history.waiting()),
-        effort_s=round(effort, 1),
+        effort_s=spent["seconds"],
         scheme=history.labels.scheme,
         labels=annotations.label_counts,
         model=config.description,
-        test_scores=list(history.scores),
+        holdout_words=len(holdout),
+        holdout_words_labelled=int(holdout.sum()),
+        estimate=curve.points[-1] if curve.points else None,
+        curve=curve.points,
+        advice=advise(curve, spent, len(pool.words), config.stopping),
     )
+
+
+def effort_of(history: History, config: Config, trainable: bool = False) -> float:
+    """The modelled time of the answers in force, imports included: a question for each run."""
+    pool, annotations = history.pool, history.trainable if trainable else history.annotations
+    known, joined = annotations.known, annotations.known & np.roll(annotations.known, 1)
+    joined[pool.sentence_bounds[:-1]] = False
+    ranges = [history.words_of(one) for one in history.asked.values() if one.kind == "label"]
+    joined[list({one.start for one in ranges} & {one.stop for one in ranges})] = False
+    starts, ends = np.flatnonzero(known & ~joined), np.flatnonzero(known & ~np.roll(joined, -1)) + 1
+    entities = np.add.reduceat(annotations.begins, starts, dtype=np.int64)
+    costs = Costs(pool, config.effort, history.labels.scheme).of("seconds", starts, ends, entities)
+    return round(float(costs.sum()), 1)

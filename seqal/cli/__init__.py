@@ -28,17 +28,23 @@ for command in (
     projects.encode,
     rounds.query,
     rounds.answer,
+    rounds.review,
+    rounds.stream,
     rounds.undo,
     rounds.release,
     measuring.status,
+    measuring.report,
+    measuring.holdout,
     models.train,
     models.tag,
     measuring.evaluate,
     exchange.export,
     exchange.convert,
     experiments.simulate,
+    experiments.policy,
 ):
     app.command()(command)
+app.command("set")(projects.configure)
 app.command("list")(experiments.catalogue)
 app.add_typer(labels.app, name="labels")
 

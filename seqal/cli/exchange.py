@@ -15,12 +15,13 @@ def export(
     folder: o.ProjectFolder,
     out: o.OutFile,
     whole_pool: Annotated[bool, Option("--all", help="Unanswered sentences too.")] = False,
+    holdout: Annotated[bool, Option("--holdout", help="Only the held-out documents.")] = False,
     format: o.OutFormat = None,
     force: o.Force = False,
 ) -> None:
     """Write people's answers, with ? for unknown."""
     refuse_overwrite(out, force)
-    answers = seqal.Project.open(folder).export(whole_pool=whole_pool)
+    answers = seqal.Project.open(folder).export(whole_pool=whole_pool, holdout=holdout)
     seqal.write(answers, out, format=format)
     echo(f"Wrote {out}.")
 

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+from seqal.errors import counted as counted
+
 ProjectFolder = Annotated[Path, Argument(metavar="DIR", help="The project's folder.")]
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model's folder.")]
 OutFile = Annotated[Path, Option("--out", metavar="FILE", help="The file to write.")]
@@ -48,10 +50,6 @@ def parse_label_map(text: str) -> dict[str, str]:
 
 def comma_separated(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

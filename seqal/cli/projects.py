@@ -85,6 +85,15 @@ def encode(folder: o.ProjectFolder) -> None:
     echo(f"Encoded {_size(project)}.")
 
 
+def configure(
+    folder: o.ProjectFolder,
+    settings: Annotated[list[str], Argument(metavar="KEY=VALUE...", help="As for --set.")],
+) -> None:
+    """Change settings that do not bear on the model, such as stopping.target_f1."""
+    seqal.Project.open(folder).configure(o.parse_settings(settings))
+    echo(f"Changed {o.counted(len(settings), 'setting')}.")
+
+
 def _size(project: "seqal.Project") -> str:
     pool = project.pool
     return f"{o.counted(len(pool), 'sentence')}, {o.counted(len(pool.words), 'word')}"

@@ -1,9 +1,10 @@
 """Asking and answering."""
 
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
-from typer import Argument, BadParameter, Option, echo
+from typer import Argument, BadParameter, FileBinaryRead, Option, echo
 
 import seqal
 from seqal.cli import options as o
@@ -11,12 +12,14 @@ from seqal.cli import options as o
 if TYPE_CHECKING:
     from seqal.answering import Receipt
 
+_STANDARD_INPUT = cast(FileBinaryRead, "-")
+
+Batch = Annotated[Path, Option(metavar="FILE", help="The batch: .jsonl, or .conll for an editor.")]
+
 
 def query(
     folder: o.ProjectFolder,
-    out: Annotated[
-        Path, Option(metavar="FILE", help="The batch: .jsonl, or .conll for an editor.")
-    ],
+    out: Batch,
     budget: Annotated[str | None, Option(metavar="B", help="500w, 2%, 50q, 20min or 2h.")] = None,
     strategy: Annotated[str, Option(metavar="NAME", help="See `seqal list`.")] = "auto",
     annotator: o.Annotator = None,
@@ -44,6 +47,50 @@ def query(
             "writes them again, and `seqal release` frees their words.",
             err=True,
         )
+    if (advice := project.status().advice).rules:
+        echo(advice.text, err=True)
+
+
+def review(
+    folder: o.ProjectFolder,
+    out: Annotated[Path, Option(metavar="FILE", help="The batch.")] = Path("review.conll"),
+    budget: Annotated[str, Option(metavar="B", help="As for query.")] = "50q",
+    annotator: o.Annotator = None,
+    format: o.OutFormat = None,
+) -> None:
+    """Write the answers that a model disputes, likeliest mistakes first."""
+    project = seqal.Project.open(folder)
+    with seqal.show_progress():
+        questions = seqal.write_review(project, out, budget, annotator, format=format)
+    echo(f"Wrote {o.counted(len(questions), 'disputed answer')} to {out}.")
+    if questions:
+        echo(f"Answer each again, then run: seqal answer {folder} {out}")
+
+
+def stream(
+    folder: o.ProjectFolder,
+    file: Annotated[
+        FileBinaryRead, Argument(metavar="[FILE]", help="Text, a line at a time.")
+    ] = _STANDARD_INPUT,
+    strategy: Annotated[str, Option(metavar="NAME", help="The score.")] = "mnlp",
+    share: Annotated[
+        float | None, Option(metavar="X", help="The share to ask, from 0 to 1.")
+    ] = None,
+    limit: Annotated[
+        int | None, Option(metavar="N", min=1, help="Stop at this many questions.")
+    ] = None,
+    annotator: o.Annotator = None,
+    encoding: o.Encoding = "utf-8",
+    lang: Annotated[str | None, Option(metavar="CODE", help="The spaCy tokenizer to use.")] = None,
+) -> None:
+    """Ask or drop each sentence of an endless input, and print a .jsonl batch."""
+    from seqal.formats.arriving import arriving_text
+    from seqal.formats.batches import json_line
+
+    texts = arriving_text(file, encoding, lang)
+    questions = seqal.Project.open(folder).stream(texts, strategy, annotator, share=share)
+    for question in islice(questions, limit):
+        echo(json_line(question).encode(), nl=False)
 
 
 def answer(

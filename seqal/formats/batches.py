@@ -53,7 +53,7 @@ def write_batch(
     questions: Sequence[Question], path: Path, format: str, tags: Sequence[str]
 ) -> None:
     if format == "jsonl":
-        text = "".join(map(_json_line, questions))
+        text = "".join(map(json_line, questions))
     else:
         text = "\n".join([_INSTRUCTIONS.format(tags=" ".join(tags)), *map(_block, questions)])
     write_text(path, text)
@@ -73,13 +73,15 @@ def read_batch(path: Path, encoding: str = "utf-8") -> Iterator[Reply | Fault]:
     )
 
 
-def _json_line(question: Question) -> str:
+def json_line(question: Question) -> str:
     names = ("id", "sentence", "tokens", "start", "end", "suggested", "tags")
     record = {name: getattr(question, name) for name in names}
     if question.tags:
         record["tags"] = [None if tag == UNKNOWN else tag for tag in question.tags]
     if question.kind != "label":
         record["kind"] = question.kind
+    if question.earlier:
+        record["earlier"] = question.earlier
     line = json.dumps(record, ensure_ascii=False)
     # Many programs split lines at these, and JSON would leave them as they are.
     return re.sub("[\x85\u2028\u2029]", lambda mark: json.dumps(mark[0])[1:-1], line) + "\n"
@@ -143,6 +145,9 @@ def _block(question: Question) -> str:
     lines = [f"# id = {question.id}", f"# sentence = {question.sentence}"]
     if question.kind != "label":
         lines.append(f"# kind = {question.kind}")
+    if question.earlier:
+        said = " ".join(question.earlier[question.start : question.end])
+        lines.append(f"# The earlier answer was {said}")
     lines.append("# reviewed = no")
     for index, word in enumerate(question.tokens):
         answer = question.tags[index] if question.tags else UNKNOWN

@@ -9,12 +9,12 @@ import safetensors.torch
 from safetensors import SafetensorError
 
 from seqal.annotations import Annotations
-from seqal.config import Config
+from seqal.config import ADJUSTABLE, Config
 from seqal.corpus import Corpus
 from seqal.files import staged
-from seqal.models.cached import SAMPLE_WORDS
 from seqal.models.features import Features
 from seqal.models.network import Network, fit_features
+from seqal.models.passages import SAMPLE_WORDS
 from seqal.models.tagger import Tagger
 from seqal.models.teaching import anchored, renamed, train_successor
 from seqal.models.training import Lesson
@@ -31,7 +31,7 @@ class Learner:
     def __init__(self, config: Config, cache: Path, own: Path, source: Tagger | None) -> None:
         self._config, self._cache, self._own, self._source = config, cache, own, source
         self._features: Features | None = None
-        self._current: tuple[str, Tagger] | None = None
+        self._current: dict[str, tuple[str, Tagger]] = {}
 
     def features(self, history: History) -> Features:
         pool = history.pool
@@ -43,8 +43,8 @@ class Learner:
                 self._features = fit_features(pool, self._config, self._cache, fitted_on)
         return self._features
 
-    def features_of(self, corpus: Corpus, tagger: Tagger) -> Features:
-        return tagger.featurizer.features(corpus, self._cache)
+    def features_of(self, corpus: Corpus, history: History) -> Features:
+        return self.features(history).featurizer.features(corpus, self._cache)
 
     @property
     def is_warm(self) -> bool:
@@ -53,52 +53,65 @@ class Learner:
     def can_predict(self, annotations: Annotations) -> bool:
         return bool(annotations.tagset.labels and (annotations.words_labelled or self.is_warm))
 
-    def tagger(self, history: History) -> Tagger:
-        """The round model for the answers so far."""
-        features, annotations = self.features(history), history.annotations
-        lineage = _digest(features.featurizer.key, self._config, history.labels)
+    def tagger(self, history: History, final: bool = False) -> Tagger:
+        """The round's model for the answers so far. The `final` one learns from the audit too."""
+        annotations = history.trainable if final else history.unaudited
+        role = "round" if annotations is history.unaudited else "final"
+        features, settings = (
+            self.features(history),
+            self._config.model_dump(exclude=set(ADJUSTABLE)),
+        )
+        lineage = _digest(features.featurizer.key, settings, history.labels)
         key = f"{lineage}-{_digest(annotations.digest, features.passages.keys.tobytes())}"
-        if self._current is None or self._current[0] != key:
-            path = self._own / f"head-{key}.safetensors"
-            tagger = self._load(path, history) or self._fit(history, lineage)
-            self._save(tagger, path)
-            self._current = key, tagger
-        return self._current[1]
+        if role not in self._current or self._current[role][0] != key:
+            path = self._own / f"head-{role}-{key}.safetensors"
+            tagger = self._load(path, history) or self.fit(history, annotations, lineage)
+            self._save(tagger, path, role)
+            self._current[role] = key, tagger
+        return self._current[role][1]
 
     def final_tagger(self, history: History, config: Config) -> Tagger:
-        """A model under other settings. With `training.soft_words`, the round model teaches it."""
+        """A model under other settings. With `training.soft_words`, the project's teaches it."""
         source = self._source if config.shape == self._config.shape else None
         other = Learner(config, self._cache, self._own, source)
         # A warm start can reach a model of another shape only by teaching it.
         if config.training.soft_words or source is not self._source:
-            teacher = self.tagger(history), self.features(history)
+            teacher = self.tagger(history, final=True), self.features(history)
             features, dev = other.features(history), other._dev(history)
-            return train_successor(*teacher, features, history.annotations, config, dev)
-        return other._fit(history, None)
+            return train_successor(*teacher, features, history.trainable, config, dev)
+        return other.fit(history, history.trainable)
 
-    def _fit(self, history: History, lineage: str | None) -> Tagger:
-        features, annotations, config = self.features(history), history.annotations, self._config
-        source, lesson = self._source, Lesson()
-        if source:
-            names = history.names_now(source.tagset.labels)
-            is_lossy = len(set(names.values())) < len(source.tagset.labels)
+    def fit(self, history: History, annotations: Annotations, lineage: str | None = None) -> Tagger:
+        """A new model. It may go on from the last round's, if that was of this `lineage`."""
+        features, config = self.features(history), self._config
+        start = source = self._renamed_source(history)
+        lesson = Lesson()
+        if self._source:
+            names = history.names_now(self._source.tagset.labels)
+            is_lossy = len(set(names.values())) < len(self._source.tagset.labels)
             anchors = config.training.anchor_words - annotations.words_labelled
             if anchors > 0 and (annotations.words_labelled or is_lossy):
-                annotations = anchored(annotations, source, names, features, anchors)
-            source = renamed(source, names, config)
+                annotations = anchored(annotations, self._source, names, features, anchors)
             if not is_lossy:
                 lesson = Lesson(reach=min(1, annotations.words_labelled / FULL_TRUST_WORDS))
-        start = source
         if lineage and config.training.between_rounds == "continue":
-            saved = (self._load(path, history) for path in self._own.glob(f"head-{lineage}-*"))
-            if last := next(filter(None, saved), None):
+            paths = self._own.glob(f"head-round-{lineage}-*")
+            if last := next(filter(None, (self._load(path, history) for path in paths)), None):
                 start, lesson = last, Lesson(config.training.continued_share)
         fitted = Tagger.fit(features, annotations, config, start, lesson, self._dev(history))
         return replace(fitted, source=source)
 
+    def _renamed_source(self, history: History) -> Tagger | None:
+        if self._source is None:
+            return None
+        names = history.names_now(self._source.tagset.labels)
+        if all(names.get(label) == label for label in self._source.tagset.labels):
+            return self._source
+        return renamed(self._source, names, self._config)
+
     def _dev(self, history: History) -> tuple[TaggedCorpus, Features] | None:
-        dev, featurizer = history.held_out("dev"), self.features(history).featurizer
-        return (dev, featurizer.features(dev.corpus, self._cache)) if dev else None
+        dev = history.held_out("dev")
+        return (dev, self.features_of(dev.corpus, history)) if dev else None
 
     def _load(self, path: Path, history: History) -> Tagger | None:
         try:
@@ -106,16 +119,15 @@ class Learner:
         except (FileNotFoundError, SafetensorError):
             return None
         tagset, featurizer = history.labels.tagset, self.features(history).featurizer
-        network, source = Network(featurizer, tagset, self._config), self._source
+        network = Network(featurizer, tagset, self._config)
         network.load_weights(weights)
-        source = source and renamed(source, history.names_now(source.tagset.labels), self._config)
-        return Tagger(self._config, tagset, featurizer, network, source)
+        return Tagger(self._config, tagset, featurizer, network, self._renamed_source(history))
 
-    def _save(self, tagger: Tagger, path: Path) -> None:
+    def _save(self, tagger: Tagger, path: Path, role: str) -> None:
         if not path.exists():
             with staged(path) as draft:
                 draft.write_bytes(safetensors.torch.save(tagger.network.weights()))
-        for outdated in set(self._own.glob("head-*.safetensors")) - {path}:
+        for outdated in set(self._own.glob(f"head-{role}-*.safetensors")) - {path}:
             with suppress(OSError):  # Another process may be reading it, or deleting it too.
                 outdated.unlink()
 

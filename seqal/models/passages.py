@@ -10,6 +10,9 @@ from seqal.corpus import Corpus, Indices, expand
 # Context stops here, so that a whole book given as one document is not encoded in one piece.
 MAX_PASSAGE_WORDS = 2000
 
+# A first sample, to fit the projection on and to choose the first questions from.
+SAMPLE_WORDS = 20_000
+
 _DOCUMENT_SHARE = 0.2
 
 

@@ -1,7 +1,7 @@
 """What a strategy may look at."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,35 +9,64 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqal.annotations import Annotations
+from seqal.config import Config
 from seqal.corpus import Indices, bounds_of
+from seqal.errors import ConfigError
 from seqal.selection.budget import Budget, Costs
 
 if TYPE_CHECKING:
     from seqal.models.posterior import Posterior
 
 Scores = NDArray[np.float64]
+Vectors = NDArray[np.float32]
 
-# Entities a word in news and in scientific abstracts, and how many words of answers it counts as.
-_USUAL_ENTITY_RATE = 0.1
-_USUAL_RATE_WORDS = 200
+_MOST_ANSWERED = 3000
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
     """A round's sentences, laid end to end. Every array has a row for each of their words.
 
-    `posterior` is None until there are answers to learn from. `vectors` takes rows, and gives
-    each one's features.
+    `model` gives the posterior of any sentences of the pool, and is None until there are answers
+    to learn from. `vectors` takes words of the pool, and gives each one's untrained features.
     """
 
     sentences: Indices
     annotations: Annotations
     pool_askable: NDArray[np.bool_]
-    posterior: "Posterior | None"
-    vectors: Callable[[Indices], NDArray[np.float32]]
+    model: Callable[[Indices], "Posterior"] | None
+    vectors: Callable[[Indices], Vectors]
     budget: Budget
-    costs: Costs
+    config: Config
     random: np.random.Generator
+
+    @cached_property
+    def posterior(self) -> "Posterior":
+        if self.model is None:
+            raise ConfigError("a strategy that reads the posterior must leave uses_model on")
+        return self.model(self.sentences)
+
+    @cached_property
+    def answered(self) -> "Candidates | None":
+        """The sentences with answers, which the model is not told. Those words are `askable`."""
+        known, model = self.annotations.known, self.model
+        sentences = np.unique(self.annotations.corpus.sentence_of_word[known])
+        if model is None or not len(sentences):
+            return None
+        return replace(
+            self,
+            sentences=sentences[self.some(len(sentences), _MOST_ANSWERED)],
+            pool_askable=known,
+            model=lambda chosen: model(chosen).without_evidence(),
+        )
+
+    def some(self, count: int, limit: int) -> Indices:
+        """A seeded sample of up to `limit` indices below `count`, in order."""
+        return np.sort(self.random.choice(count, min(count, limit), replace=False))
+
+    def sentence_of(self, rows: Indices) -> Indices:
+        """Each row's place in `sentences`."""
+        return np.searchsorted(self.bounds, rows, side="right") - 1
 
     @cached_property
     def words(self) -> Indices:
@@ -66,22 +95,16 @@ class Candidates:
         """What these regions of rows are expected to cost, in the budget's unit."""
         entities = self._entities_before[ends] - self._entities_before[starts]
         first = self.words[starts]
-        return self.costs.of(
-            self.budget.unit, first, first + ends - starts, entities * with_entities
-        )
+        costs = Costs(self.annotations.corpus, self.config.effort, self.annotations.tagset.scheme)
+        return costs.of(self.budget.unit, first, first + ends - starts, entities * with_entities)
 
     @cached_property
     def _entities_before(self) -> Scores:
         begins = np.zeros(len(self.words) + 1)
         if self.annotations.tagset.scheme == "spans":
-            posterior = self.posterior
-            begins[1:] = posterior.marginals[:, 1::2].sum(1) if posterior else self._entity_rate()
+            begins[1:] = (
+                self.posterior.marginals[:, 1::2].sum(1)
+                if self.model
+                else self.annotations.entity_rate
+            )
         return np.cumsum(begins)
-
-    def _entity_rate(self) -> float:
-        """The rate in sentences that are answered whole. Regions are chosen for their entities."""
-        tags, bounds = self.annotations.tags, self.annotations.corpus.sentence_bounds
-        complete = np.logical_and.reduceat(self.annotations.known, bounds[:-1])
-        answered = tags[np.repeat(complete, np.diff(bounds))]
-        entities = np.count_nonzero(answered % 2) + _USUAL_ENTITY_RATE * _USUAL_RATE_WORDS
-        return float(entities / (len(answered) + _USUAL_RATE_WORDS))

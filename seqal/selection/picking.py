@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from seqal.selection.candidates import Candidates, Scores
-from seqal.selection.regions import Regions
-
-Region = tuple[int, int]
+from seqal.selection.candidates import Candidates, Scores, Vectors
+from seqal.selection.proposal import Proposal
+from seqal.selection.regions import Region
 
 # A word's gain falls by its cosine with the nearest word in the batch, at this power.
 SIMILARITY_POWER = 4
@@ -20,25 +19,21 @@ _SHORTLIST = 4000
 # Insisting on the very best region means scoring many times more of them again.
 _NEAR_ENOUGH = 0.9
 _MISFITS = 50
+_STREAM_MEMORY = 1000
 
 
-def best_first(candidates: Candidates, regions: Regions, scores: Scores) -> Iterator[Region]:
-    """Regions by falling score. Ties fall by the seed."""
-    shuffled = candidates.random.permutation(len(scores))
-    ordered = regions.take(shuffled[np.argsort(-scores[shuffled], stable=True)])
-    return zip(ordered.starts.tolist(), ordered.ends.tolist(), strict=True)
+def best_first(proposal: Proposal) -> Iterator[Region]:
+    return proposal.regions.take(proposal.ranks).pairs()
 
 
-def varied(
-    candidates: Candidates, regions: Regions, gains: Scores, costs: Scores
-) -> Iterator[Region]:
+def varied(proposal: Proposal) -> Iterator[Region]:
     """Regions by gain for cost, where a word gains less the more it repeats one already picked.
 
     Gains only fall as the batch grows, so a region is scored again only when it reaches the top.
     """
-    ratios = regions.totals(gains) / costs
+    ratios, costs = proposal.scores, proposal.costs
     order = np.argsort(-ratios, stable=True)
-    batch = _Batch(candidates, gains)
+    batch = _Batch(proposal.candidates, proposal.gains)
     queue: list[tuple[float, int]] = []
     for first in range(0, len(order), _SHORTLIST):
         shortlist, rest = order[first : first + _SHORTLIST], order[first + _SHORTLIST :]
@@ -47,7 +42,7 @@ def varied(
         best_of_rest = ratios[rest[0]] if len(rest) else -np.inf
         while queue and -queue[0][0] >= best_of_rest:
             _, number = heapq.heappop(queue)
-            rows = slice(int(regions.starts[number]), int(regions.ends[number]))
+            rows = slice(*proposal.region(number))
             if batch.taken[rows].any():
                 continue
             ratio = batch.gain(rows) / costs[number]
@@ -59,19 +54,46 @@ def varied(
 
 
 def within_budget(candidates: Candidates, ordered: Iterable[Region]) -> tuple[list[Region], float]:
-    """The first regions that fit in the budget together, and their expected cost."""
+    """The first free regions that fit in the budget together, and their expected cost."""
     chosen: list[Region] = []
-    spent, misfits = 0.0, 0
+    spent, misfits, free = 0.0, 0, candidates.askable.copy()
     for start, end in ordered:
+        if not free[start:end].all():
+            continue
         cost = float(candidates.cost(np.array([start]), np.array([end]))[0])
         if spent + cost <= candidates.budget.amount:
             chosen.append((start, end))
-            spent += cost
+            spent, free[start:end] = spent + cost, False
         else:
             misfits += 1
         if spent + 1 > candidates.budget.amount or misfits > (_MISFITS if chosen else _SHORTLIST):
             break
     return chosen, spent
+
+
+class RunningQuantile:
+    """Admits the top `share` of scores as they come, judging each against the latest ones."""
+
+    def __init__(self, share: float, random: np.random.Generator) -> None:
+        self._share, self._random = share, random
+        self._latest, self._count = np.empty(_STREAM_MEMORY), 0
+
+    def admits(self, score: float) -> bool:
+        latest = self._latest[: self._count]
+        # Breaking ties by chance gives the right share from the very first score.
+        ties = np.count_nonzero(latest == score) + 1
+        rank = np.count_nonzero(latest > score) + self._random.random() * ties
+        self._latest[self._count % _STREAM_MEMORY] = score
+        self._count += 1
+        return bool(rank < self._share * (len(latest) + 1))
+
+
+def as_they_come(proposal: Proposal) -> Iterator[Region]:
+    """The pool as a stream, in random order."""
+    random = proposal.candidates.random
+    gate = RunningQuantile(proposal.candidates.config.selection.stream_share, random)
+    arriving = random.permutation(len(proposal))
+    return (proposal.region(one) for one in arriving if gate.admits(proposal.scores[one]))
 
 
 class _Batch:
@@ -105,5 +127,9 @@ class _Batch:
             self._count += 1
 
     def _directions(self, rows: np.ndarray) -> np.ndarray:
-        vectors = self._candidates.vectors(rows)[:, :_COMPARED_AXES]
-        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6))
+        vectors = self._candidates.vectors(self._candidates.words[rows])[:, :_COMPARED_AXES]
+        return directions_of(vectors)
+
+
+def directions_of(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6))

@@ -1,14 +1,18 @@
 """Proposing regions: runs of askable words inside one sentence, as ranges of candidate rows."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from seqal.corpus import Indices
-from seqal.selection.candidates import Candidates, Scores
+from seqal.corpus import Indices, bounds_of, expand
+from seqal.selection.candidates import Candidates, Scores, Vectors
 
 MAX_WINDOW = 24
+
+Region = tuple[int, int]
 
 
 class Regions(NamedTuple):
@@ -17,6 +21,22 @@ class Regions(NamedTuple):
 
     def take(self, chosen: Indices) -> "Regions":
         return Regions(self.starts[chosen], self.ends[chosen])
+
+    def pairs(self) -> Iterator[Region]:
+        return zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+
+    def maxima(self, scores: Scores) -> Scores:
+        rows = scores[expand(self.starts, self.ends)]
+        return np.maximum.reduceat(rows, bounds_of(self.ends - self.starts)[:-1])
+
+    def means(self, scores: Scores) -> Scores:
+        return self.totals(scores) / (self.ends - self.starts)
+
+    def mean_vectors(self, vectors: Vectors) -> Vectors:
+        sizes = self.ends - self.starts
+        shares = np.repeat(1 / sizes, sizes).astype(np.float32)
+        cells = shares, expand(self.starts, self.ends), bounds_of(sizes)
+        return np.asarray(csr_array(cells, (len(sizes), len(vectors))) @ vectors)
 
     def totals(self, scores: Scores) -> Scores:
         """The sum of some word scores over each region."""
@@ -29,11 +49,15 @@ def sentences(candidates: Candidates) -> Regions:
     return _split(candidates, np.ones(len(candidates.words), bool))
 
 
+def words(candidates: Candidates) -> Regions:
+    return _split(candidates, np.zeros(len(candidates.words), bool))
+
+
 def units(candidates: Candidates) -> Regions:
     """Single words, each widened to the entity that it is thought to be in."""
-    annotations, posterior = candidates.annotations, candidates.posterior
-    if posterior:
-        return _split(candidates, annotations.tagset.continues[posterior.best_path])
+    annotations = candidates.annotations
+    if candidates.model:
+        return _split(candidates, annotations.tagset.continues[candidates.posterior.best_path])
     # With no model, capitalised words in a row are most likely one name.
     in_name = candidates.capitalised & (annotations.tagset.scheme == "spans")
     return _split(candidates, in_name & np.roll(in_name, 1))

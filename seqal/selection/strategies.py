@@ -1,136 +1,183 @@
-"""The strategies. Each puts a round's regions in order; the budget decides how many are asked."""
+"""The built-in strategies. docs/strategies.md gives their sources."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterator
+from dataclasses import replace
 
-import numpy as np
-
-from seqal.config import Config
-from seqal.errors import ConfigError, quote, suggest
-from seqal.questions import Kind
-from seqal.selection import regions, scores
+from seqal.selection import disagreement, geometry, gradients, phrases, policy, scores
 from seqal.selection.candidates import Candidates, Scores
-from seqal.selection.picking import Region, best_first, varied
+from seqal.selection.picking import as_they_come, varied
+from seqal.selection.proposal import Proposal
+from seqal.selection.regions import Region
+from seqal.selection.strategy import Strategy
 
-# Seconds added to each question's cost, standing in for the entity that it most likely holds.
-OVERHEAD_S = 3.0
 _LIKELY_ENOUGH = 0.05
 
-Need = Literal["samples", "exact marginals"]
 
-
-@dataclass(frozen=True)
-class Strategy:
-    """One that does not use the model draws on the whole pool, with nothing encoded."""
-
-    name: str
-    summary: str
-    order: Callable[[Candidates], Iterator[Region]]
-    uses_model: bool = True
-    kind: Kind = "label"
-    needs: tuple[Need, ...] = ()
-
-
-def _random(candidates: Candidates) -> Iterator[Region]:
-    whole = regions.sentences(candidates)
-    return best_first(candidates, whole, np.zeros(len(whole.starts)))
-
-
-def _mnlp(candidates: Candidates) -> Iterator[Region]:
-    """Shen et al. 2018: minus the best path's log probability, over the sentence's length."""
-    if candidates.posterior is None:
-        return _random(candidates)
-    by_sentence = -candidates.posterior.best_log_probability / np.diff(candidates.bounds)
-    whole = regions.sentences(candidates)
-    sentences = np.searchsorted(candidates.bounds, whole.starts, side="right") - 1
-    return best_first(candidates, whole, by_sentence[sentences])
-
-
-def _bald(candidates: Candidates) -> Iterator[Region]:
-    """As Shen et al. 2018 have it: sampled models' disagreement, averaged over the sentence."""
-    if candidates.posterior is None:
-        return _random(candidates)
-    whole = regions.sentences(candidates)
-    totals = whole.totals(scores.disagreement(candidates.posterior))
-    return best_first(candidates, whole, totals / (whole.ends - whole.starts))
-
-
-def _auto(candidates: Candidates) -> Iterator[Region]:
-    doubts = scores.doubt(candidates)
-    if candidates.posterior is not None:
-        doubts = scores.summed_over_types(candidates, doubts)
-    return _by_gain_for_cost(candidates, doubts)
-
-
-def _second_look(candidates: Candidates) -> Iterator[Region]:
-    return _by_gain_for_cost(candidates, scores.new_label_chance(candidates))
-
-
-def _likely_second_look(candidates: Candidates) -> Iterator[Region]:
+def _likely_new_label(candidates: Candidates) -> Scores:
     chances = scores.new_label_chance(candidates) * candidates.askable
-    likely = chances > _LIKELY_ENOUGH
-    ordered = _by_gain_for_cost(candidates, chances * likely) if likely.any() else ()
-    return (region for region in ordered if likely[slice(*region)].any())
+    return chances * (chances > _LIKELY_ENOUGH)
 
 
-def _by_gain_for_cost(candidates: Candidates, gains: Scores) -> Iterator[Region]:
-    overhead = OVERHEAD_S if candidates.budget.unit == "seconds" else 0.0
-    if candidates.budget.unit == "words":
-        proposed = regions.units(candidates)
-    else:
-        proposed = regions.windows(candidates, gains, overhead)
-    costs = candidates.cost(*proposed, with_entities=False) + overhead
-    return varied(candidates, proposed, gains, costs)
+def _only_the_likely(proposal: Proposal) -> Iterator[Region]:
+    ordered = varied(proposal) if proposal.gains.any() else ()
+    return (region for region in ordered if proposal.gains[slice(*region)].any())
 
 
-AUTO = Strategy("auto", "Regions with the most doubt for their cost, varied within a batch.", _auto)
-SECOND_LOOK = Strategy(
-    "second-look",
-    "Earlier answers, likeliest first, that may have a label added since.",
-    _second_look,
+AUTO = Strategy(
+    "auto",
+    "Regions with the most doubt for their cost, varied within a batch.",
+    scores.doubt,
+    extent="regions",
+    pick=varied,
+    starts_cold=True,
+)
+RANDOM = Strategy("random", "Drawn uniformly: the baseline.", uses_model=False, local=True)
+SECOND_LOOK = replace(
+    AUTO,
+    name="second-look",
+    summary="Earlier answers, likeliest first, that may have a label added since.",
+    score=scores.new_label_chance,
     kind="second-look",
 )
-LIKELY_SECOND_LOOK = Strategy("second-look", "", _likely_second_look, kind="second-look")
+LIKELY_SECOND_LOOK = replace(SECOND_LOOK, score=_likely_new_label, pick=_only_the_likely)
 
-STRATEGIES = {
-    strategy.name: strategy
-    for strategy in (
-        AUTO,
-        Strategy("mnlp", "Whole sentences whose best tagging is least likely, per word.", _mnlp),
-        Strategy(
-            "bald",
-            "Whole sentences on which sampled models disagree most.",
-            _bald,
-            needs=("samples",),
-        ),
-        Strategy("random", "Whole sentences, drawn uniformly: the baseline.", _random, False),
-        SECOND_LOOK,
-    )
-}
+HOLDOUT = Strategy(
+    "holdout",
+    "The held-out documents, in order and with no suggestions.",
+    pick=lambda proposal: proposal.regions.pairs(),
+    uses_model=False,
+    starts_cold=True,
+    kind="holdout",
+)
 
+_MNLP = Strategy(
+    "mnlp",
+    "The best tagging is least likely, per word.",
+    scores.surprise,
+    scores.path_surprise,
+    local=True,
+)
+_ENTROPY = Strategy(
+    "entropy", "The most entropy over taggings.", scores.entropy, scores.path_entropy, local=True
+)
+_SAMPLED = Strategy("", needs=("samples",), local=True)
+_BATCH = replace(_MNLP, local=False)
 
-def find_strategy(strategy: str | Strategy, config: Config) -> Strategy:
-    """A strategy, by name or as given, once it is known that this model can serve it."""
-    if isinstance(strategy, str):
-        if strategy not in STRATEGIES:
-            remedy = suggest(strategy, STRATEGIES)
-            raise ConfigError(f"{quote(strategy)} is not a strategy; {remedy}")
-        strategy = STRATEGIES[strategy]
-    if "exact marginals" in strategy.needs and config.model.decoder == "lstm":
-        raise ConfigError(
-            f"{strategy.name} needs exact marginals, which the lstm decoder cannot give; "
-            "set model.decoder to crf or softmax"
-        )
-    if "samples" in strategy.needs and config.sampling.method == "dropout" and not _drops(config):
-        raise ConfigError(
-            f"{strategy.name} needs sampled models, and with no dropout they are all alike; "
-            "set a dropout above zero, or another sampling.method"
-        )
-    return strategy
-
-
-def _drops(config: Config) -> bool:
-    if config.model.encoder == "frozen":
-        return any((config.head.dropout, config.head.feature_dropout, config.head.input_noise))
-    return not config.is_word_level or any((config.words.dropout, config.words.word_dropout))
+_ALL = (
+    AUTO,
+    RANDOM,
+    Strategy(
+        "least-confidence",
+        "The best tagging is least likely.",
+        scores.least_confidence,
+        scores.path_least_confidence,
+        local=True,
+    ),
+    Strategy(
+        "margin",
+        "The two best taggings are closest.",
+        scores.margin,
+        scores.path_margin,
+        local=True,
+    ),
+    _ENTROPY,
+    _MNLP,
+    replace(
+        _SAMPLED, name="bald", summary="Sampled models disagree most.", score=disagreement.bald
+    ),
+    replace(
+        _SAMPLED,
+        name="mutual-information",
+        summary="The answer says most about which sampled model is right.",
+        score=disagreement.mutual_information,
+    ),
+    Strategy("vote-entropy", "A committee's votes are most split.", disagreement.vote_entropy),
+    Strategy("kl-committee", "Members are farthest from their mean.", disagreement.kl_committee),
+    replace(
+        _BATCH,
+        name="thompson",
+        summary="Each pick is a newly sampled model's least sure.",
+        pick=disagreement.thompson,
+        needs=("samples",),
+    ),
+    Strategy(
+        "gradient-length", "The longest expected gradient.", gradients.gradient_length, local=True
+    ),
+    Strategy("error-reduction", "Moves the pool's entropy most.", gradients.error_reduction),
+    Strategy("variance-reduction", "Cuts the pool's variance most.", gradients.variance_reduction),
+    Strategy("loss-prediction", "A small network expects the highest loss.", scores.predicted_loss),
+    replace(
+        _BATCH,
+        name="vaal",
+        summary="Looks least like the answers, to a VAE's adversary.",
+        pick=geometry.least_like_the_answers,
+    ),
+    Strategy(
+        "learned",
+        "A weighting of the other scores, fitted by `seqal policy`.",
+        policy.learned,
+        needs=("policy",),
+    ),
+    Strategy(
+        "type-uncertainty",
+        "One central use of each word with the most doubt in all.",
+        scores.entropy,
+        extent="words",
+        pick=phrases.central_uses,
+    ),
+    Strategy(
+        "etal",
+        "One use of each string that is most doubtfully an entity.",
+        scores.entropy,
+        extent="words",
+        pick=phrases.doubtful_spans,
+        needs=("exact marginals", "spans"),
+    ),
+    Strategy(
+        "frequent-phrase",
+        "The commonest phrase that no answer covers.",
+        extent="words",
+        pick=phrases.frequent_phrases,
+        uses_model=False,
+    ),
+    replace(
+        _ENTROPY.with_option("density"),
+        name="density",
+        summary="Entropy, times likeness to the pool.",
+    ),
+    replace(
+        _BATCH,
+        name="exploration-p",
+        summary="Uncertain, and unlike the rest of the batch.",
+        pick=geometry.exploration,
+    ),
+    replace(
+        _BATCH,
+        name="submodular",
+        summary="Of the most uncertain, those that best cover the pool.",
+        pick=geometry.facility_location,
+    ),
+    replace(
+        _BATCH,
+        name="coreset",
+        summary="Farthest from all that is answered or picked.",
+        pick=geometry.k_centre,
+    ),
+    replace(_BATCH, name="badge", summary="Long gradients that point apart.", pick=geometry.badge),
+    replace(
+        _BATCH,
+        name="batchbald",
+        summary="The batch says most about which sampled model is right.",
+        pick=disagreement.batchbald,
+        needs=("samples",),
+    ),
+    replace(
+        _BATCH,
+        name="stream",
+        summary="Asked or dropped on arrival, by a running quantile of mnlp.",
+        pick=as_they_come,
+    ),
+    SECOND_LOOK,
+    HOLDOUT,
+)
+STRATEGIES = {strategy.name: strategy for strategy in _ALL}

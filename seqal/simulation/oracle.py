@@ -1,5 +1,6 @@
 """A stand-in for the person who answers. Nothing else in a simulation sees the pool's tags."""
 
+from seqal.corpus import Indices
 from seqal.questions import Question
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN
@@ -8,6 +9,9 @@ from seqal.tagset import UNKNOWN
 class Oracle:
     def __init__(self, truth: TaggedCorpus) -> None:
         self._truth = truth
+
+    def tags_of(self, words: Indices) -> list[str]:
+        return [self._truth.tags[word] for word in words.tolist()]
 
     def answer(self, question: Question) -> list[str]:
         """The true tags of the region, and of the whole of any entity that crosses its edge."""

@@ -9,10 +9,12 @@ import numpy as np
 from seqal.config import SimulationConfig
 from seqal.corpus import expand
 from seqal.errors import ConfigError
+from seqal.evidence.curve import Estimate
 from seqal.project import Project
 from seqal.questions import Reply
 from seqal.selection.budget import Budget, Costs, Unit
-from seqal.selection.strategies import STRATEGIES, Strategy
+from seqal.selection.strategies import RANDOM
+from seqal.selection.strategy import Strategy
 from seqal.simulation.oracle import Oracle
 from seqal.tagged import TaggedCorpus
 
@@ -25,7 +27,10 @@ _SPARE = 1.5
 
 @dataclass(frozen=True)
 class Point:
-    """Everything is counted from the start of the run. `wait_s` is time in training and asking."""
+    """Everything is counted from the start of the run. `wait_s` is time in training and asking.
+
+    `labels` has each one's F1, and `estimate` is what an audit made of the model.
+    """
 
     budget: str
     f1: float
@@ -34,6 +39,9 @@ class Point:
     questions: int
     effort_s: float
     wait_s: float
+    rounds: int
+    labels: dict[str, float]
+    estimate: Estimate | None
 
 
 @dataclass(frozen=True)
@@ -45,7 +53,8 @@ class Schedule:
 
     @classmethod
     def of(cls, settings: SimulationConfig, unit: Unit, pool_words: int) -> "Schedule":
-        given = {name: Budget.parse(text, pool_words) for name, text in settings if text}
+        texts = {"first": settings.first, "round": settings.round}
+        given = {name: Budget.parse(text, pool_words) for name, text in texts.items() if text}
         for name, budget in given.items():
             if budget.unit != unit:
                 raise ConfigError(
@@ -55,6 +64,8 @@ class Schedule:
 
 
 class Run:
+    """`stops` has the point at which each stopping rule first fired, if they are followed."""
+
     def __init__(
         self, project: Project, strategy: Strategy, oracle: Oracle, schedule: Schedule | None = None
     ) -> None:
@@ -65,20 +76,46 @@ class Run:
         self._revealed = np.zeros(len(project.pool.words), bool)
         self._words_read = 0
         self._wait_s = 0.0
+        self.stops: dict[str, Point] = {}
 
     def points(self, budgets: Mapping[str, Budget], test: TaggedCorpus) -> Iterator[Point]:
         for name, budget in budgets.items():
-            while self._round(budget):
-                pass
-            words_labelled, f1 = self._project.status().words_labelled, 0.0
-            if self._project.can_train():
-                began = time.perf_counter()
-                self._project.train()
-                self._wait_s += time.perf_counter() - began
-                f1 = self._project.evaluate(test).f1
-            questions, effort_s = int(self._spent["questions"]), round(self._spent["seconds"], 1)
-            wait_s = round(self._wait_s, 2)
-            yield Point(name, f1, words_labelled, self._words_read, questions, effort_s, wait_s)
+            self.spend(budget, test if self._project.config.simulation.stopping else None)
+            yield self._point(name, test)
+
+    def spend(self, budget: Budget, test: TaggedCorpus | None = None) -> None:
+        """Run rounds up to a running total. With `test`, score the model wherever a rule fires."""
+        has_more = True
+        while has_more:
+            has_more = self._round(budget)
+            if test is not None:
+                rules = self._project.status(update=True).advice.rules
+                for rule in (one for one in rules if one not in self.stops):
+                    self.stops[rule] = self._point(rule, test)
+
+    def _point(self, name: str, test: TaggedCorpus) -> Point:
+        project, scores = self._project, None
+        if project.can_train():
+            began = time.perf_counter()
+            project.train()
+            self._wait_s += time.perf_counter() - began
+            scores = project.evaluate(test)
+        is_audited = project.config.audit.share not in (0, "auto")
+        now, by_label = project.status(update=is_audited), scores.labels if scores else {}
+        return Point(
+            budget=name,
+            f1=scores.f1 if scores else 0.0,
+            words_labelled=now.words_labelled,
+            words_read=self._words_read,
+            questions=int(self._spent["questions"]),
+            effort_s=round(self._spent["seconds"], 1),
+            wait_s=round(self._wait_s, 2),
+            rounds=now.rounds,
+            labels={
+                one: by_label[one].f1 if one in by_label else 0.0 for one in test.tagset.labels
+            },
+            estimate=now.estimate if is_audited else None,
+        )
 
     def _round(self, point: Budget) -> bool:
         """Ask and answer once, never going past the point. Returns whether there is more to do."""
@@ -87,10 +124,11 @@ class Run:
             return False
         strategy = self._strategy
         size = self._schedule.round or max(_SMALLEST_ROUND[unit], _GROWTH * self._spent[unit])
-        # Random selection needs no rounds, unless each builds on the last one's model.
-        continues = self._project.config.training.between_rounds == "continue"
+        # Random selection needs no rounds, unless each builds on the last one, or may be the last.
+        config = self._project.config
+        continues = config.training.between_rounds == "continue" or config.simulation.stopping
         if self._schedule.first and not self._spent["questions"]:
-            strategy, size = STRATEGIES["random"], min(self._schedule.first, left)
+            strategy, size = RANDOM, min(self._schedule.first, left)
         elif left < _SPARE * size or not (strategy.uses_model or continues):
             size = left * _SPARE if unit == "seconds" else left
         began = time.perf_counter()

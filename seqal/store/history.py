@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqal.annotations import Annotations, combine
-from seqal.corpus import Corpus
+from seqal.corpus import Corpus, Indices
 from seqal.labels import Label, LabelBook
-from seqal.questions import Answer, Kind, Mark, Question
+from seqal.questions import SECOND_KINDS, Answer, Kind, Mark, Question
 from seqal.store.answers import AnswerLog, Logged, still_said
+from seqal.store.checkpoints import Checkpoint
 from seqal.store.database import EventKind, Transaction
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN
@@ -30,6 +31,13 @@ class Asked:
     id: str = ""
     annotator: str | None = None
 
+    @classmethod
+    def about(cls, pool: Corpus, first: int, words: int, kind: Kind) -> "Asked":
+        """A question with no suggestion, on so many words of the pool from the `first`."""
+        sentence = int(pool.sentence_of_word[first])
+        start = int(first - pool.sentence_bounds[sentence])
+        return cls(sentence, start, start + int(words), [UNKNOWN] * words, kind)
+
 
 class History:
     def __init__(self) -> None:
@@ -43,6 +51,9 @@ class History:
         self.asked: dict[str, Asked] = {}
         self.released: set[str] = set()
         self.scores: list[dict[str, Any]] = []
+        self.checkpoints: list[Checkpoint] = []
+        # The sentences of the documents that are kept from all training.
+        self.holdout: Indices = np.zeros(0, np.int64)
         self.answers = AnswerLog()
         # The labels that each question's suggestion was spelt in: when asked, and when recalled.
         self._spelt_in: dict[str, list[LabelBook]] = {}
@@ -67,6 +78,33 @@ class History:
             for entry, tags in zip(entries, self._still_said(sentence, entries), strict=True)
         )
         return Annotations.from_answers(self.pool, self.labels.tagset, said)
+
+    @cached_property
+    def trainable(self) -> Annotations:
+        """What a final model learns from."""
+        return self.annotations.without(self.holdout)
+
+    @cached_property
+    def unaudited(self) -> Annotations:
+        """What a round's model learns from. The audit is kept from it, to score it on."""
+        return self.trainable.without(self.audited)
+
+    @cached_property
+    def audited(self) -> Indices:
+        audits = (one for one in self.asked.values() if one.kind == "audit")
+        kept = (one for one in audits if one.id not in self.released or self.is_answered(one))
+        return np.unique(np.fromiter((one.sentence for one in kept), np.int64))
+
+    @property
+    def blind(self) -> Indices:
+        """The sentences whose answers must owe nothing to a model."""
+        return np.union1d(self.audited, self.holdout)
+
+    @property
+    def touched(self) -> Indices:
+        """The sentences that have ever had an answer, or that wait for one."""
+        waiting = (one.sentence for one in self.asked.values() if one.id not in self.released)
+        return np.unique(np.array([*self.answers.sentences, *waiting], np.int64))
 
     def names_now(self, labels: Iterable[str]) -> dict[str, str]:
         """What some of the project's first labels are now called. Removed ones are left out."""
@@ -95,6 +133,12 @@ class History:
         asked = self.asked[question_id]
         fields: dict[str, Any] = vars(asked) | {"suggested": self._suggested(asked, self.labels)}
         tags = self.tags_in_force(asked.sentence, asked.id) if self.is_answered(asked) else None
+        if asked.kind in SECOND_KINDS:
+            others = (
+                one for one in self.answers.about(asked.sentence) if one.answer.question != asked.id
+            )
+            rows = self._still_said(asked.sentence, list(others))
+            fields["earlier"] = combine(rows, self.labels.tagset) if rows else None
         return Question(**fields, tokens=self.pool.sentence(asked.sentence), tags=tags)
 
     def suggestions_shown(self, question_id: str) -> list[list[str]]:
@@ -105,7 +149,7 @@ class History:
     def waiting(self) -> Iterator[Asked]:
         """The questions, not released, that still have words to answer."""
         for asked in self.asked.values():
-            unanswered = asked.kind == "second-look" and not self.is_answered(asked)
+            unanswered = asked.kind in SECOND_KINDS and not self.is_answered(asked)
             unfinished = unanswered or not self.annotations.known[self.words_of(asked)].all()
             if unfinished and asked.id not in self.released:
                 yield asked
@@ -116,11 +160,15 @@ class History:
 
     def askable(self, kind: Kind) -> NDArray[np.bool_]:
         """The words that a new question of this kind may cover."""
-        if kind == "label":
-            askable, questions = ~self.annotations.known, list(self.asked.values())
-        else:
+        askable, questions = ~self.annotations.known, list(self.asked.values())
+        if kind == "second-look":
             askable = self.annotations.eras > 0
-            questions = list(self.asked.values())[self._asked_before_new_label :]
+            questions = questions[self._asked_before_new_label :]
+        elif kind == "review":
+            askable[:], questions = True, [one for one in questions if one.kind == kind]
+        kept = np.zeros(len(self.pool), bool)
+        kept[self.blind if kind in SECOND_KINDS else self.holdout] = True
+        askable &= kept[self.pool.sentence_of_word] == (kind == "holdout")
         for asked in questions:
             if asked.id not in self.released:
                 askable[self.words_of(asked)] = False
@@ -156,6 +204,9 @@ class History:
     def _apply(self, event: int, kind: EventKind, body: Any, transaction: Transaction) -> None:
         if kind in ("labels", "pool", "answers", "undo"):
             vars(self).pop("annotations", None)
+        if kind not in ("recall", "scores", "checkpoint"):
+            for derived in ("trainable", "unaudited", "audited"):
+                vars(self).pop(derived, None)
         match kind:
             case "labels":
                 entries = (Label(**entry) for entry in body["entries"])
@@ -175,7 +226,7 @@ class History:
                 corpus = transaction.get_text(body["text"])
                 self._held_out[kind] = TaggedCorpus(corpus, tuple(body["tags"]), self.labels.scheme)
             case "round":
-                self.rounds += 1
+                self.rounds += not body.get("streamed")
                 self.asked |= {asked["id"]: Asked(**asked) for asked in body["questions"]}
                 self._spelt_in |= {asked["id"]: [self.labels] for asked in body["questions"]}
             case "recall":
@@ -194,3 +245,7 @@ class History:
                 self.released.update(body["questions"])
             case "scores":
                 self.scores.append(body)
+            case "holdout":
+                self.holdout = np.union1d(self.holdout, body["sentences"])
+            case "checkpoint":
+                self.checkpoints.append(Checkpoint(**body))

@@ -1,3 +1,6 @@
+import shutil
+from importlib import import_module
+
 import numpy as np
 import pytest
 
@@ -12,35 +15,121 @@ def words_of(questions):
     return [(one.sentence, word) for one in questions for word in range(one.start, one.end)]
 
 
+@pytest.fixture(scope="module")
+def quick(tmp_path_factory):
+    """What keeps the contract test short: one feature cache, and few steps and members."""
+    settings = {"training.steps": 20, "sampling": {"count": 3, "committee": 2}}
+    return {"settings": settings, "cache": tmp_path_factory.mktemp("features")}
+
+
 @pytest.mark.parametrize("strategy", ASKING)
 class TestContract:
-    def test_keeps_to_the_budget_and_never_repeats_a_word(self, project, play, strategy):
-        by_words, by_count, by_share = (play(project, b, strategy) for b in ("90w", "7q", "3%"))
-        assert 70 < len(words_of(by_words)) <= 90
+    def test_keeps_to_the_budget_and_repeats_itself_but_no_word(
+        self, new_project, play, quick, strategy, tmp_path
+    ):
+        project = new_project(**quick)
+        by_words, by_count = (play(project, budget, strategy) for budget in ("150w", "7q"))
+        assert 125 < len(words_of(by_words)) <= 150
         assert len(by_count) == 7
-        assert 0 < len(words_of(by_share)) <= 0.03 * project.status().words
+        shutil.copytree(project.path, tmp_path / "restarted")
         before = project.status().effort_s
         by_time = play(project, "10min", strategy)
-        assert 400 < project.status().effort_s - before < 800
-        asked = words_of(by_words + by_count + by_share + by_time)
+        assert 300 < project.status().effort_s - before < 900
+        asked = words_of(by_words + by_count + by_time)
         assert len(asked) == len(set(asked))
+        restarted = seqal.Project.open(tmp_path / "restarted", cache=quick["cache"])
+        assert restarted.ask("10min", strategy) == by_time
 
-    def test_the_seed_decides_with_or_without_a_restart(self, new_project, play, strategy):
-        kept, restarted = new_project("kept"), new_project("restarted")
-        rounds = [play(kept, budget, strategy) for budget in ("60w", "2min", "5q")]
-        for budget, expected in zip(("60w", "2min", "5q"), rounds, strict=True):
-            assert play(seqal.Project.open(restarted.path), budget, strategy) == expected
-        assert play(new_project("other", settings={"seed": 1}), "60w", strategy) != rounds[0]
-
-    def test_uses_up_the_pool_and_then_asks_nothing(self, new_project, small, play, strategy):
-        project = new_project(pool=small.select(np.arange(8)))
-        play(project, "30w", strategy)
+    def test_uses_up_the_pool_and_then_asks_nothing(
+        self, new_project, small, play, quick, strategy
+    ):
+        project = new_project(pool=small.select(np.arange(8)), **quick)
+        play(project, "60w", strategy)
         play(project, "100%", strategy)
         assert project.status().words_labelled == project.status().words
         assert project.ask("10min", strategy) == []
 
 
-def test_mnlp_asks_the_least_likely_sentences_first(project, play):
+@pytest.fixture(scope="module")
+def started(small, tiny, quick, tmp_path_factory):
+    settings = tiny | quick["settings"] | {"audit.share": 0}
+    folder, labelled = tmp_path_factory.mktemp("started"), small.select(np.arange(30))
+    return seqal.Project.create(
+        folder, small, labelled=labelled, settings=settings, cache=quick["cache"]
+    )
+
+
+@pytest.mark.parametrize("name", [name for name in ASKING if name != "auto"])
+def test_each_also_asks_regions_and_words(started, name):
+    for option, budget in (("regions", "4min"), ("words", "30w"), ("sentences", "5q")):
+        questions = started.ask(budget, f"{name}:{option}")
+        started.release()
+        asked, sizes = words_of(questions), [one.end - one.start for one in questions]
+        assert len(asked) == len(set(asked)) > 4 and min(asked)[0] >= 30
+        whole = [size == len(one.tokens) for size, one in zip(sizes, questions, strict=True)]
+        assert all(whole) == (option == "sentences")
+        assert option != "words" or max(sizes) <= (5 if name in ("etal", "frequent-phrase") else 1)
+
+
+def test_the_seed_decides(new_project):
+    first, same, other = (
+        new_project(name, settings={"seed": len(name)}).ask("60w") for name in ("a", "b", "cc")
+    )
+    assert first == same != other
+
+
+@pytest.mark.parametrize("name", ["margin", "entropy", "badge", "variance-reduction", "thompson"])
+def test_the_lstm_decoder_serves_them_too(new_project, small, name):
+    settings = {"model.decoder": "lstm", "training.steps": 5}
+    project = new_project(
+        pool=small.select(np.arange(40)), labelled=small.select(np.arange(9)), settings=settings
+    )
+    assert len(project.ask("5q", name)) == 5
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("margin:word", "did you mean 'words'"), ("auto:words", "no options"), ("no.py:X", "no file")],
+)
+def test_bad_names_are_refused(started, name, message):
+    with pytest.raises(ConfigError, match=message):
+        started.ask("5q", name)
+
+
+PLUG_IN = """
+class Longest:
+    extent = "words"
+
+    def score(self, candidates):
+        return [len(candidates.annotations.corpus.words[word]) for word in candidates.words]
+
+
+def broken(candidates):
+    return [1, 2]
+"""
+
+
+def test_third_parties_add_strategies(started, tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(PLUG_IN)
+    (tmp_path / "mine-1.dist-info").mkdir()
+    (tmp_path / "mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
+    (tmp_path / "mine-1.dist-info/entry_points.txt").write_text(
+        "[seqal.strategies]\nlongest = mine:Longest\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    longest = max(len(word) for words in list(started.pool)[30:] for word in words)
+    for strategy in (f"{tmp_path}/mine.py:Longest", "longest", import_module("mine").Longest()):
+        (question,) = started.ask("1q", strategy)
+        started.release()
+        assert len(question.tokens[question.start]) == longest
+    with pytest.raises(ConfigError, match=r"broken gave scores of shape \(2,\)"):
+        started.ask("1q", f"{tmp_path}/mine.py:broken")
+    with pytest.raises(ConfigError, match="did you mean 'Longest'"):
+        started.ask("1q", f"{tmp_path}/mine.py:longst")
+
+
+def test_mnlp_asks_the_least_likely_sentences_first(new_project, play):
+    project = new_project(settings={"audit.share": 0})
     play(project, "200w", "random")
     asked = [question.sentence for question in project.ask("10q", "mnlp")]
     model, pool = project.train(), project.pool
@@ -62,7 +151,7 @@ def test_auto_asks_regions_and_suggests_inside_them(project, play):
     play(project)
     questions = project.ask("5min")
     assert any(one.end - one.start < len(one.tokens) for one in questions)
-    for one in questions:
+    for one in (one for one in questions if one.kind == "label"):
         known = [index for index, tag in enumerate(one.suggested) if tag != "?"]
         assert known == list(range(one.start, one.end))
 

@@ -1,0 +1,145 @@
+"""A project's learning curve: from its test set if that has been scored, or else from its audit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from math import log
+from typing import Literal, Protocol, TypeVar
+
+import numpy as np
+
+from seqal.corpus import Indices, bounds_of
+from seqal.evidence.truth import Truth
+from seqal.metrics import Scores, plausible_f1
+from seqal.store.checkpoints import Checkpoint
+from seqal.store.history import History
+from seqal.tagset import OUTSIDE, UNKNOWN
+
+# Rounds count as successive only if the labels grew this much, or tiny ones would always agree.
+GROWTH = 1.1
+# A gain is measured from the model that had about a third of the labels.
+_LOOK_BACK = 3
+_FEWEST_ENTITIES = 20
+_HOPEFUL_QUANTILE = 0.8
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """F1 with its 90% interval, for the model of that much labelling, on `support` entities."""
+
+    f1: float
+    interval: tuple[float, float]
+    support: int
+    words_labelled: int
+    effort_s: float
+    source: Literal["audit", "test"]
+
+
+class _Stage(Protocol):
+    @property
+    def effort_s(self) -> float: ...
+
+
+Stage = TypeVar("Stage", bound=_Stage)
+
+
+class Curve:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._checkpoints = _spaced(history.checkpoints)
+        self._tested = _spaced(
+            [replace(Estimate(**one), interval=tuple(one["interval"])) for one in history.scores]
+        )
+
+    @cached_property
+    def points(self) -> list[Estimate]:
+        scored = ((one, self.audit_scores(one)) for one in self._checkpoints)
+        return self._tested or [
+            estimate_of(scores, one.words_labelled, one.effort_s, "audit")
+            for one, scores in scored
+            if scores.support
+        ]
+
+    def audit_scores(self, checkpoint: Checkpoint, among: Iterable[int] | None = None) -> Scores:
+        return self._truth.score(self._predictions(checkpoint, among or self._truth.tags))
+
+    def next_hour(self) -> tuple[float, float] | None:
+        """The F1 that it should add, and a hopeful figure, if F1 is linear in log effort."""
+        stages: Sequence[Estimate | Checkpoint] = self._tested or self._checkpoints
+        if not stages:
+            return None
+        last = stages[-1]
+        earlier = [one for one in stages if 0 < one.effort_s <= last.effort_s / 1.5]
+        if not earlier:
+            return None
+        first = min(earlier, key=lambda one: abs(log(_LOOK_BACK * one.effort_s / last.effort_s)))
+        if isinstance(first, Checkpoint) and isinstance(last, Checkpoint):
+            common = np.intersect1d(first.sentences, last.sentences).tolist()
+            before, now = (self.audit_scores(one, common) for one in (first, last))
+            if now.support < _FEWEST_ENTITIES:
+                return None
+            rises = plausible_f1(now.parts) - plausible_f1(before.parts)
+            rise, hopeful = now.f1 - before.f1, float(np.quantile(rises, _HOPEFUL_QUANTILE))
+        else:
+            rise = hopeful = self._tested[-1].f1 - self._tested[stages.index(first)].f1
+        scale = log(1 + 3600 / last.effort_s) / log(last.effort_s / first.effort_s)
+        room = 1 - self.points[-1].f1
+        return float(np.clip(rise * scale, 0, room)), float(np.clip(hopeful * scale, 0, room))
+
+    def agreements(self, count: int) -> list[float]:
+        """Kappa between each of the last models and the one before, on sentences with no answer."""
+        latest, found = self._checkpoints[-count - 1 :], []
+        free = np.setdiff1d(latest[0].sentences, self._history.touched) if latest else ()
+        rows = [self._predictions(one, list(free)) for one in latest]
+        for before, after in pairwise(rows):
+            pairs = [
+                pair for s in before if s in after for pair in zip(before[s], after[s], strict=True)
+            ]
+            found.append(kappa(pairs))
+        return found
+
+    @cached_property
+    def _truth(self) -> Truth:
+        return Truth.of(self._history, self._history.audited)
+
+    def _predictions(self, checkpoint: Checkpoint, wanted: Iterable[int]) -> dict[int, list[str]]:
+        """Its tags for those of the sentences that it has, under today's label names."""
+        book, sentences = self._history.labels, checkpoint.sentences
+        names = [book.name_now(label) for label in checkpoint.labels]
+        tags = [name or UNKNOWN for name in names]
+        if book.scheme == "spans":
+            tags = [OUTSIDE, *(f"{p}-{name}" if name else OUTSIDE for name in names for p in "BI")]
+        bounds: Indices = bounds_of(np.diff(self._history.pool.sentence_bounds)[sentences])
+        return {
+            int(sentences[n]): [
+                tags[t] for t in checkpoint.path[bounds[n] : bounds[n + 1]].tolist()
+            ]
+            for n in np.flatnonzero(np.isin(sentences, list(wanted)))
+        }
+
+
+def estimate_of(
+    scores: Scores, words: int, effort_s: float, source: Literal["audit", "test"]
+) -> Estimate:
+    return Estimate(scores.f1, scores.interval, scores.support, words, effort_s, source)
+
+
+def kappa(pairs: Sequence[tuple[str, str]]) -> float:
+    """Cohen's kappa, on the words that either puts in an entity. With none, it is zero."""
+    marked = [pair for pair in pairs if pair != (OUTSIDE, OUTSIDE)]
+    if not marked:
+        return 0.0
+    tags, numbers = np.unique(marked, return_inverse=True)
+    first, second = (np.bincount(side, minlength=len(tags)) / len(side) for side in numbers.T)
+    agreed, by_chance = np.mean(numbers[:, 0] == numbers[:, 1]), first @ second
+    return float((agreed - by_chance) / (1 - by_chance)) if by_chance < 1 else 1.0
+
+
+def _spaced(stages: Sequence[Stage]) -> list[Stage]:
+    """The last, and back from it each that had a tenth less than the one after."""
+    kept: list[Stage] = []
+    for stage in reversed(stages):
+        if not kept or stage.effort_s * GROWTH < kept[-1].effort_s:
+            kept.append(stage)
+    return kept[::-1]

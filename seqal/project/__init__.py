@@ -1,0 +1,179 @@
+"""The loop: ask, answer, train. `Project` is the only writer of its store."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from seqal import founding
+from seqal.answering import Intake, Receipt
+from seqal.config import ConfigSource, load_config
+from seqal.corpus import Corpus
+from seqal.errors import ProjectError
+from seqal.files import StrPath, is_occupied, staged
+from seqal.founding import Text
+from seqal.labels import LabelBook
+from seqal.matching import find_sentences, new_part, replies_of
+from seqal.models import hub
+from seqal.project.answers import Answers, commit
+from seqal.project.asking import Asking
+from seqal.project.core import CACHE, DATABASE, WARM_START, write_config
+from seqal.store.database import Database, EventKind
+from seqal.tagged import TaggedCorpus
+from seqal.tagset import Scheme
+
+if TYPE_CHECKING:
+    pass
+
+logger = logging.getLogger("seqal")
+
+
+class Project(Asking, Answers):
+    """A pool of text, and the questions asked and answers given about it, in a folder.
+
+    Each call sees what other processes have done. Each change is whole and on disk when its call
+    returns. Use `create` or `open` to get one.
+    """
+
+    @classmethod
+    def open(cls, path: StrPath, *, cache: StrPath | None = None) -> "Project":
+        """`cache` is a folder for features, which projects may share, in place of its own."""
+        return cls(path, cache)
+
+    @classmethod
+    def create(
+        cls,
+        path: StrPath,
+        pool: Text | Sequence[TaggedCorpus | Corpus],
+        labels: Sequence[str] | None = None,
+        *,
+        labelled: TaggedCorpus | None = None,
+        test: TaggedCorpus | None = None,
+        dev: TaggedCorpus | None = None,
+        scheme: Scheme | None = None,
+        warm_start: StrPath | None = None,
+        label_map: Mapping[str, str] | None = None,
+        config: ConfigSource = "default",
+        settings: Mapping[str, Any] | None = None,
+        cache: StrPath | None = None,
+    ) -> "Project":
+        """Make a project in a new or empty folder, and download its encoder.
+
+        Tags in `pool` give label names and nothing else. Those in `labelled` become answers, and
+        those in `test` are only scored against. Training keeps the weights that do best on `dev`.
+        """
+        folder = Path(path)
+        _refuse_occupied(folder)
+        parts = founding.as_parts(pool)
+        text = Corpus.join([part.corpus for part in parts])
+        settled, source = founding.first_config(
+            load_config(config, settings), text, warm_start, label_map
+        )
+        found = [part.tagset for part in (labelled, *parts, test, dev) if part]
+        if source and not any(tagset.labels for tagset in found):
+            found.append(source.renamed)
+        book = founding.first_labels(labels, scheme, found)
+        with staged(folder) as draft:
+            draft.mkdir()
+            write_config(draft, settled)
+            with Database.create(draft / DATABASE).transaction(write=True) as transaction:
+                transaction.append("labels", _described(book))
+                transaction.append("pool", {"text": transaction.put_text(text)})
+                if source:
+                    transaction.append("warm start", {"source": str(warm_start)})
+                held_out: dict[EventKind, TaggedCorpus | None] = {"test": test, "dev": dev}
+                for kind, tagged in held_out.items():
+                    if tagged is not None:
+                        tagged.require_tags(book.scheme, f"the {kind} text")
+                        stored = transaction.put_text(tagged.corpus)
+                        transaction.append(kind, {"text": stored, "tags": tagged.tags})
+            if labelled is not None:
+                cls(draft).add(labelled=labelled)
+            if source:
+                from seqal.models.transfer import starting_model
+
+                kept = Path(cache or draft / CACHE)
+                starting_model(source, book.tagset, settled, text, kept).save(draft / WARM_START)
+            _refuse_occupied(folder)
+        return cls(folder, cache)
+
+    def add(
+        self,
+        *texts: Text,
+        labelled: TaggedCorpus | None = None,
+        annotator: str | None = None,
+    ) -> Receipt:
+        """Put more text in the pool, and take the tags in `labelled` as answers.
+
+        Of a file that was added before, only what it has gained is added. Labelled sentences that
+        are not in the pool come after it.
+        """
+        corpora = [founding.as_tagged(text).corpus for text in texts]
+        if any(hub.cannot_read(self.config, corpus) for corpus in corpora):
+            logger.warning(
+                "This text is not English, and the project's encoder reads only English. "
+                "For a good model, export the answers to a project made with --config multilingual."
+            )
+        with self._writing() as (history, transaction):
+            for corpus in corpora:
+                new = new_part(history.pool, history.pool_parts, corpus)
+                if len(new) < len(corpus):
+                    logger.warning(f"Left out {len(corpus) - len(new):,} sentences added before.")
+                if len(new):
+                    self._extend_pool(new, transaction)
+            if labelled is None:
+                return Receipt()
+            labelled.require_tags(history.labels.scheme, "the labelled text")
+            found = find_sentences(history.pool, labelled.corpus)
+            sentences = np.array([-1 if place is None else place for place in found])
+            absent = np.flatnonzero(sentences < 0)
+            if len(absent):
+                sentences[absent] = len(history.pool) + np.arange(len(absent))
+                self._extend_pool(labelled.corpus.select(absent), transaction)
+            replies = replies_of(labelled, sentences.tolist())
+            return commit(Intake(history, annotator).check(replies), transaction)
+
+    def add_label(self, name: str) -> None:
+        """Earlier answers become weak evidence against it, and the likeliest are asked again."""
+        self._change_labels(lambda labels: labels.add(name))
+
+    def rename_label(self, name: str, new_name: str) -> None:
+        self._change_labels(lambda labels: labels.rename(name, new_name))
+
+    def merge_label(self, name: str, into: str) -> None:
+        self._change_labels(lambda labels: labels.merge(name, into))
+
+    def remove_label(self, name: str) -> None:
+        """Its entities count as `O` from now on. Adding the label again brings them back."""
+        self._change_labels(lambda labels: labels.remove(name))
+
+    def export(self, *, whole_pool: bool = False, holdout: bool = False) -> TaggedCorpus:
+        """People's answers, with `?` for unknown: the sentences that have any, or all.
+
+        Held-out documents come only with `holdout`, and then alone, so that nothing trains on them.
+        """
+        with self._reading() as history:
+            pool, annotations = history.pool, history.annotations
+            wanted = np.isin(np.arange(len(pool)), history.holdout) == holdout
+            if not whole_pool:
+                wanted &= np.logical_or.reduceat(annotations.known, pool.sentence_bounds[:-1])
+            if not holdout and annotations is not history.trainable:
+                logger.warning(
+                    "Left out the answers on held-out documents; --holdout exports those."
+                )
+            return annotations.to_tagged().select(np.flatnonzero(wanted))
+
+    def _change_labels(self, change: Callable[[LabelBook], LabelBook]) -> None:
+        with self._writing() as (history, transaction):
+            transaction.append("labels", _described(change(history.labels)))
+
+
+def _described(labels: LabelBook) -> dict[str, Any]:
+    return {"scheme": labels.scheme, "entries": labels.entries}
+
+
+def _refuse_occupied(folder: Path) -> None:
+    if folder.is_file() or is_occupied(folder):
+        raise ProjectError(f"{folder} already exists; a project needs a new or empty folder")

@@ -1,0 +1,108 @@
+"""A project's folder, and the transactions that every part of `Project` goes through."""
+
+import json
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from seqal.config import ADJUSTABLE, Config, stored_config
+from seqal.corpus import Corpus
+from seqal.errors import ConfigError, ProjectError, listed
+from seqal.files import StrPath, write_text
+from seqal.selection.budget import Budget
+from seqal.store.database import Database, Transaction
+from seqal.store.history import History
+from seqal.tagset import TagSet
+
+if TYPE_CHECKING:
+    from seqal.models.learner import Learner
+
+CONFIG = "config.json"
+DATABASE = "project.sqlite"
+CACHE = "cache"
+WARM_START = "warm-start"
+
+
+class Core:
+    def __init__(self, path: StrPath, cache: StrPath | None = None) -> None:
+        self.path = Path(path)
+        if not self.exists(path):
+            raise ProjectError(f"{path} is not a project; make one with `seqal init`")
+        self._cache = Path(cache or self.path / CACHE).absolute()
+        self._database = Database((self.path / DATABASE).absolute())
+        self._history = History()
+        self._lock = threading.RLock()
+        with self._reading():
+            self.config = stored_config(self.path / CONFIG)
+
+    @staticmethod
+    def exists(path: StrPath) -> bool:
+        return (Path(path) / DATABASE).is_file()
+
+    @property
+    def pool(self) -> Corpus:
+        with self._reading() as history:
+            return history.pool
+
+    @property
+    def tagset(self) -> TagSet:
+        with self._reading() as history:
+            return history.labels.tagset
+
+    def configure(self, settings: Mapping[str, Any]) -> None:
+        """Change settings that do not bear on the model, such as `stopping.target_f1`."""
+        with self._writing():
+            before = stored_config(self.path / CONFIG)
+            changed = before.updated(settings)
+            if fixed := [
+                name
+                for name, value in changed
+                if value != getattr(before, name) and name not in ADJUSTABLE
+            ]:
+                raise ConfigError(
+                    f"{fixed[0]} is fixed when a project is made; only {listed(ADJUSTABLE)} can "
+                    "change, and `seqal train --set` makes one model under other settings"
+                )
+            write_config(self.path, changed)
+            self.config = changed
+
+    @cached_property
+    def _learner(self) -> "Learner":
+        from seqal.models.learner import Learner
+        from seqal.models.tagger import Tagger
+
+        folder = self._database.path.parent
+        source = Tagger.load(folder / WARM_START) if self._history.is_warm else None
+        return Learner(self.config, self._cache, folder / CACHE, source)
+
+    @contextmanager
+    def _reading(self) -> Iterator[History]:
+        with self._lock:
+            with self._database.transaction() as transaction:
+                self._history.catch_up(transaction)
+            yield self._history
+
+    @contextmanager
+    def _writing(self) -> Iterator[tuple[History, Transaction]]:
+        with self._lock:
+            try:
+                with self._database.transaction(write=True) as transaction:
+                    self._history.catch_up(transaction)
+                    yield self._history, transaction
+                    self._history.catch_up(transaction)
+            except BaseException:
+                self._history = History()  # It may hold events that were rolled back.
+                raise
+
+    def _extend_pool(self, corpus: Corpus, transaction: Transaction) -> None:
+        transaction.append("pool", {"text": transaction.put_text(corpus)})
+        self._history.catch_up(transaction)
+
+
+def write_config(folder: Path, config: Config) -> None:
+    if config.stopping.budget:
+        Budget.parse(config.stopping.budget, 1)
+    write_text(folder / CONFIG, json.dumps(config.model_dump(), indent=2))

@@ -1,0 +1,139 @@
+"""A project's models, and how good they are."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from seqal import founding
+from seqal.config import ConfigSource
+from seqal.corpus import Indices
+from seqal.errors import ProjectError
+from seqal.evidence.curve import Curve, estimate_of
+from seqal.evidence.truth import Truth
+from seqal.metrics import Scores
+from seqal.project.core import Core
+from seqal.selection.blind import audit_order
+from seqal.status import Status, effort_of, status_of
+from seqal.store.checkpoints import Checkpoint, pack
+from seqal.store.history import History
+from seqal.tagged import TaggedCorpus
+
+if TYPE_CHECKING:
+    from seqal.models.tagger import Tagger
+
+# A checkpoint tags a fixed sample, to compare models on, and the sentences that the audit will
+# soon reach, so that an early model is scored on later answers too.
+_COMPARED_WORDS = 8000
+_AUDITS_AHEAD = 600
+
+
+class Training(Core):
+    def encode(self) -> None:
+        """Encode the whole pool now, so that no later round waits for it."""
+        with self._reading() as history:
+            self._learner.features(history).encode()
+
+    def can_train(self) -> bool:
+        with self._reading() as history:
+            return self._learner.can_predict(history.trainable)
+
+    def train(
+        self, config: ConfigSource | None = None, settings: Mapping[str, Any] | None = None
+    ) -> "Tagger":
+        """The model for the answers so far, under the project's own settings or under others."""
+        with self._reading() as history:
+            if not self.can_train():
+                raise ProjectError(
+                    f"{self.path} has no labelled answers to train on; "
+                    "run `seqal query` and `seqal answer` first"
+                )
+            if config is None and not settings:
+                return self._learner.tagger(history, final=True)
+            other = founding.other_config(self.config, config, settings, history.pool)
+            return self._learner.final_tagger(history, other)
+
+    def status(self, *, update: bool = False) -> Status:
+        """With `update`, first train and score the model for the latest answers."""
+        with self._reading() as history:
+            if update and self.can_train() and history.held_out("test"):
+                self.evaluate()
+            if update and (checkpoint := self._checkpoint(history)):
+                with self._writing() as (history, transaction):
+                    transaction.append("checkpoint", vars(checkpoint))
+            return status_of(history, self.config)
+
+    def evaluate(self, test: TaggedCorpus | None = None, model: "Tagger | None" = None) -> Scores:
+        """Score the project's model, or another, on `test`.
+
+        By default that is the project's test set, or else its held-out documents, or else, for its
+        own model, its audit.
+        """
+        with self._reading() as history:
+            truth = history.held_out("test") if test is None else test
+            if truth is None:
+                return self._score_blind(history, model)
+            if model:
+                return model.evaluate(truth)
+            scores = self.train().evaluate(truth, self._learner.features_of(truth.corpus, history))
+            if test is None:
+                point = vars(estimate_of(scores, *self._progress(history), "test"))
+                if history.scores[-1:] != [point | {"interval": list(scores.interval)}]:
+                    with self._writing() as (_, transaction):
+                        transaction.append("scores", point)
+            return scores
+
+    def evaluate_holdout(self, model: "Tagger | None" = None) -> Scores:
+        """Score the project's model, or another, on what is answered of the held-out documents."""
+        with self._reading() as history:
+            truth = Truth.of(history, history.holdout, history.audited)
+            if not truth.tags:
+                raise ProjectError(
+                    f"{self.path} has no answered held-out sentences to score on; set some aside "
+                    "with `seqal holdout`, and ask them with `seqal query --strategy holdout`"
+                )
+            model, documents = model or self.train(), history.pool.select(history.holdout)
+            history.annotations.to_tagged().require_tags(model.tagset.scheme, "the held-out text")
+            return truth.score(
+                dict(zip(history.holdout.tolist(), model.tag(documents), strict=True))
+            )
+
+    def _score_blind(self, history: History, model: "Tagger | None") -> Scores:
+        if model or history.annotations is not history.trainable:
+            return self.evaluate_holdout(model)
+        self.status(update=True)
+        scores = (
+            Curve(history).audit_scores(history.checkpoints[-1]) if history.checkpoints else None
+        )
+        if not scores or not scores.support:
+            raise ProjectError(
+                f"{self.path} has no test set, held-out answers or audit to score on; "
+                "name a tagged file, or answer another batch"
+            )
+        return scores
+
+    def _progress(self, history: History) -> tuple[int, float]:
+        return history.trainable.words_labelled, effort_of(history, self.config, trainable=True)
+
+    def _checkpoint(
+        self, history: History, audits: Sequence[int] = (), seen: Indices | None = None
+    ) -> Checkpoint | None:
+        """What the round's model says, unless that is in the log. `seen` sentences are encoded."""
+        learner, last = self._learner, history.checkpoints[-1] if history.checkpoints else None
+        if not learner.can_predict(history.unaudited):
+            return None
+        answers, wanted = history.trainable.digest, np.array([*history.audited, *audits], np.int64)
+        if last and last.answers == answers and np.isin(wanted, last.sentences).all():
+            return None
+        features = learner.features(history)
+        parts = [wanted, features.passages.sentences(features.passages.sample(_COMPARED_WORDS))]
+        if len(wanted):
+            ahead = audit_order(history, self.config)[: len(wanted) + _AUDITS_AHEAD]
+            encoded = (
+                part for part in (seen, last.sentences if last else None) if part is not None
+            )
+            parts += [np.intersect1d(ahead, part) for part in encoded]
+        sentences = np.unique(np.concatenate(parts))
+        path = learner.tagger(history).posterior(features, sentences).best_path
+        labels = list(history.labels.in_force.values())
+        return Checkpoint(answers, *self._progress(history), labels, (pack(sentences), pack(path)))

@@ -1,0 +1,90 @@
+"""Whole sentences that are asked with no suggestion: the audit, and held-out documents."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqal.config import Config
+from seqal.corpus import Indices
+from seqal.duplicates import Lookalikes
+from seqal.errors import ProjectError
+from seqal.selection.budget import Budget, Costs
+from seqal.store.history import Asked, History
+
+DEFAULT_AUDIT_SHARE = 0.15
+# A round makes up for earlier ones by at most this many times its own share.
+_CATCH_UP = 2
+
+
+def audit_share(history: History, config: Config) -> float:
+    if config.audit.share == "auto":
+        return 0 if history.held_out("test") else DEFAULT_AUDIT_SHARE
+    return config.audit.share
+
+
+def audit_order(history: History, config: Config) -> Indices:
+    """The pool's sentences in a random order, which more text only adds to."""
+    return np.argsort(np.random.default_rng([config.seed, 1, 1]).random(len(history.pool)))
+
+
+def plan_audit(history: History, config: Config, budget: Budget) -> tuple[list[Asked], float]:
+    """The next untouched sentences in that order, and their cost.
+
+    One that does not fit waits for a later round: to pass it over would favour short sentences.
+    """
+    share, pool = audit_share(history, config), history.pool
+    if not share:
+        return [], 0.0
+    asked = [
+        one
+        for one in history.asked.values()
+        if one.id not in history.released or history.is_answered(one)
+    ]
+    costs = _costs(history, config, budget, [history.words_of(one) for one in asked])
+    owed = (
+        share * (costs.sum() + budget.amount) - costs[[one.kind == "audit" for one in asked]].sum()
+    )
+    order, touched = audit_order(history, config), history.touched
+    trained, spent = Lookalikes(pool, np.setdiff1d(touched, history.blind)), 0.0
+    plan: list[Asked] = []
+    for sentence in order[~np.isin(order, np.union1d(touched, history.holdout))].tolist():
+        words = slice(*pool.sentence_bounds[sentence : sentence + 2])
+        (cost,) = _costs(history, config, budget, [words])
+        if cost > budget.amount or sentence in trained:
+            continue
+        limit = min(1, _CATCH_UP * share) * budget.amount if plan else budget.amount
+        if spent + cost > min(owed, limit):
+            break
+        plan.append(Asked.about(pool, words.start, words.stop - words.start, "audit"))
+        spent += cost
+    return plan, spent
+
+
+def choose_holdout(history: History, config: Config, size: Budget) -> Indices:
+    """The sentences of random untouched documents, as many as first reach the size."""
+    pool = history.pool
+    free = np.ones(len(pool.document_bounds) - 1, bool)
+    free[pool.document_of_sentence[np.union1d(history.touched, history.holdout)]] = False
+    documents = np.random.default_rng([config.seed, 1, 2]).permutation(np.flatnonzero(free))
+    bounds = pool.sentence_bounds.tolist()
+    costs = _costs(history, config, size, list(map(slice, bounds, bounds[1:])))
+    totals = np.cumsum(np.bincount(pool.document_of_sentence, costs)[documents])
+    count = np.searchsorted(totals, size.amount) + 1
+    if count > len(documents) or count == len(free):
+        raise ProjectError(
+            f"only {len(documents):,} of the pool's {len(free):,} documents have no question or "
+            "answer, and some must be left to train on; hold out less, or add more documents"
+        )
+    return np.flatnonzero(np.isin(pool.document_of_sentence, documents[:count]))
+
+
+def _costs(
+    history: History, config: Config, budget: Budget, ranges: list[slice]
+) -> NDArray[np.float64]:
+    starts, ends = np.array([(one.start, one.stop) for one in ranges], np.int64).reshape(-1, 2).T
+    annotations = history.annotations
+    known = np.array([annotations.known[one].all() for one in ranges], bool)
+    marked = np.array([np.count_nonzero(annotations.begins[one]) for one in ranges])
+    entities = np.where(known, marked, annotations.entity_rate * (ends - starts))
+    return Costs(history.pool, config.effort, history.labels.scheme).of(
+        budget.unit, starts, ends, entities
+    )

@@ -1,0 +1,49 @@
+"""Finished parts of a simulation, kept so that one that is killed can resume."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import seqal
+from seqal.files import write_text
+from seqal.tagged import TaggedCorpus
+
+
+class Journal:
+    """A part is kept under a hash of all that it depends on: `shared`, its own key, and seqal."""
+
+    def __init__(self, folder: Path, *shared: object) -> None:
+        self._folder, self._shared = folder, digest(_own_code(), *shared)
+
+    def once(self, key: object, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        path = self._folder / f"{digest(self._shared, key)}.json"
+        with suppress(FileNotFoundError, ValueError):
+            return dict(json.loads(path.read_bytes()))
+        done = json.dumps(work(), default=vars)
+        write_text(path, done)
+        return dict(json.loads(done))
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr([_contents(part) for part in parts]).encode()).hexdigest()[:24]
+
+
+def _contents(part: object) -> object:
+    if isinstance(part, TaggedCorpus):
+        corpus = part.corpus
+        bounds = corpus.sentence_bounds.tolist(), corpus.document_bounds.tolist()
+        return corpus.words, bounds, part.tags, part.scheme
+    if isinstance(part, Path) and part.exists():
+        files = sorted(part.rglob("*")) if part.is_dir() else [part]
+        return [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return part
+
+
+@cache
+def _own_code() -> str:
+    files = sorted(Path(seqal.__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
