@@ -1,5 +1,6 @@
 """Training and tagging."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from seqal.cli import options as o
 from seqal.cli.reading import Reader, reads
 from seqal.files import refuse_overwrite
 
-InFile = Annotated[Path, Argument(metavar="FILE", help="The file to read.")]
+STANDARD_STREAM = Path("-")
 
 
 @reads
@@ -25,17 +26,19 @@ def train(
     force: o.Force = False,
 ) -> None:
     """Train a model on a project's answers, or on a tagged file."""
+    from seqal.models.hub import language_of
     from seqal.models.saving import check_destination
 
     check_destination(out, force)
     changes = o.parse_settings(settings)
     with seqal.show_progress():
         if seqal.Project.exists(source):
-            model = seqal.Project.open(source).train(config, changes)
+            project = seqal.Project.open(source)
+            model = replace(project.train(config, changes), language=language_of(project.pool))
         else:
             tagged = read(source)
             model = seqal.train(tagged, config or "default", changes)
-    model.save(out, overwrite=force)
+    replace(model, language=read.lang or model.language).save(out, overwrite=force)
     echo(f"Saved the model in {out}.")
 
 
@@ -43,18 +46,21 @@ def train(
 def tag(
     read: Reader,
     model: o.ModelFolder,
-    file: InFile,
-    out: o.OutFile,
+    file: Annotated[Path, Argument(metavar="FILE", help="The file to read; - is standard input.")],
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The file to write; - is standard output.")
+    ] = STANDARD_STREAM,
     to: o.ToFormat = None,
     force: o.Force = False,
 ) -> None:
     """Tag a file with a model."""
     from seqal.formats.writer import format_to_write
 
-    refuse_overwrite(out, force)
+    refuse_overwrite(out, force or out == STANDARD_STREAM)
     format_to_write(out, to)
     corpus = read(file).corpus
     with seqal.show_progress():
         tagged = seqal.load(model).tag_corpus(corpus)
     seqal.write(tagged, out, format=to)
-    echo(f"Tagged {o.counted(len(corpus.words), 'word')} into {out}.")
+    if out != STANDARD_STREAM:
+        echo(f"Tagged {o.counted(len(corpus.words), 'word')} into {out}.")

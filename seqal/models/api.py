@@ -1,17 +1,21 @@
 """Training on a tagged corpus, and loading a saved model."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from seqal.annotations import Annotations
 from seqal.config import ConfigSource, load_config
-from seqal.errors import InputError
+from seqal.errors import ConfigError, InputError
 from seqal.files import StrPath
-from seqal.models.hub import pin_encoder
+from seqal.models.hub import language_of, pin_encoder
+from seqal.models.learner import FULL_TRUST_WORDS
 from seqal.models.network import fit_features
 from seqal.models.tagger import Tagger
+from seqal.models.training import Lesson
 from seqal.tagged import TaggedCorpus
+from seqal.tagset import TagSet
 
 
 def load(path: StrPath) -> Tagger:
@@ -32,4 +36,23 @@ def train(
         raise InputError("the text has no labels to learn; give a tagged file, or its --tag-column")
     settled = pin_encoder(settled, tagged.corpus)
     features = fit_features(tagged.corpus, settled, Path(cache) if cache else None)
-    return Tagger.fit(features, Annotations.from_tagged(tagged), settled)
+    tagger = Tagger.fit(features, Annotations.from_tagged(tagged), settled)
+    return replace(tagger, language=language_of(tagged.corpus))
+
+
+def train_further(source: Tagger, tagged: TaggedCorpus, settings: Mapping[str, Any]) -> Tagger:
+    """A copy of a model that has also learned from this corpus, and has any new labels of it."""
+    tagged.require_tags(source.tagset.scheme, "the training text")
+    config = load_config(source.config, settings)
+    if config.shape != source.config.shape:
+        raise ConfigError(
+            "the settings change the shape of the model that training starts from; "
+            "remove those, or train a new model"
+        )
+    labels = tuple(dict.fromkeys(source.tagset.labels + tagged.tagset.labels))
+    annotations = Annotations.from_tagged(tagged, TagSet(labels, source.tagset.scheme))
+    lesson = Lesson(reach=min(1, annotations.words_labelled / FULL_TRUST_WORDS))
+    features = source.featurizer.features(tagged.corpus)
+    return replace(
+        Tagger.fit(features, annotations, config, source, lesson), language=source.language
+    )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -14,29 +15,36 @@ from seqal.errors import ConfigError, ModelError, quote
 
 logger = logging.getLogger("seqal")
 
+# spaCy's code for text in several languages, or in one that is not known.
+ANY_LANGUAGE = "xx"
+
 _SMALL_FILES = ["config.json", "*token*.json", "vocab*", "merges.txt", "*.model"]
 _WEIGHT_FILES = ("model*.safetensors*", "pytorch_model*.bin*")
 _SNIPPET_WORDS = 60
 _SNIPPETS = 100
 # Tables, names and slang in English text are often taken for other languages.
-_ENGLISH_SHARE = 0.75
+_LANGUAGE_SHARE = 0.75
 # Short of a multilingual one's size, only an English vocabulary has room for these whole.
 _ENGLISH_ONLY_WORDS = (b"throughout", b"approximately", b"immediately", b"themselves", b"daughter")
 _LARGEST_ENGLISH_VOCABULARY = 100_000
 
 
-def is_english(corpus: Corpus) -> bool:
-    """Whether most snippets, taken evenly across the text, are English."""
+def language_of(corpus: Corpus) -> str:
+    """The code of the language of most snippets, taken evenly across the text."""
     words = corpus.words
     if len(words) < _SNIPPET_WORDS / 2 and "".join(words).isascii():
-        return True  # Too short to tell, and nothing speaks against it.
+        return "en"  # Too short to tell, and nothing speaks against it.
     import py3langid
 
     count = min(_SNIPPETS, max(1, len(words) // _SNIPPET_WORDS))
     starts = np.linspace(0, len(words), count, endpoint=False, dtype=int)
     snippets = (" ".join(words[start : start + _SNIPPET_WORDS]).lower() for start in starts)
-    english = sum(py3langid.classify(snippet)[0] == "en" for snippet in snippets)
-    return bool(english >= _ENGLISH_SHARE * count)
+    ((language, votes),) = Counter(py3langid.classify(one)[0] for one in snippets).most_common(1)
+    return str(language) if votes >= _LANGUAGE_SHARE * count else ANY_LANGUAGE
+
+
+def is_english(corpus: Corpus) -> bool:
+    return language_of(corpus) == "en"
 
 
 def cannot_read(config: Config, corpus: Corpus) -> bool:
@@ -63,7 +71,7 @@ def pin_encoder(config: Config, corpus: Corpus) -> Config:
             logger.warning(f"The text is not all English, so the encoder is {name}.")
     if Path(name).is_dir():
         folder = Path(name).resolve()
-        name, revision = str(folder), _folder_revision(folder)
+        name, revision = str(folder), folder_revision(folder)
     else:
         folder = _snapshot(name, encoder.revision)
         revision = folder.name
@@ -76,7 +84,7 @@ def encoder_folder(encoder: EncoderConfig) -> Path:
     if not encoder.revision.startswith("local-"):
         return _snapshot(encoder.name, encoder.revision)
     folder = Path(encoder.name)
-    if _folder_revision(folder) != encoder.revision:
+    if folder_revision(folder) != encoder.revision:
         raise ModelError(
             f"the encoder in {folder} is not the one that this was made with; put that one back"
         )
@@ -99,7 +107,7 @@ def _weights(folder: Path) -> list[Path]:
     return sorted(path for pattern in _WEIGHT_FILES for path in folder.glob(pattern))
 
 
-def _folder_revision(folder: Path) -> str:
+def folder_revision(folder: Path) -> str:
     """A fingerprint from the middle of each weight file, which is quick however large they are."""
     if not _weights(folder):
         raise ModelError(f"{folder} holds no encoder; give a folder that `save_pretrained` wrote")

@@ -1,7 +1,10 @@
 """A model's folder: a JSON card and safetensors weights. Nothing in it is ever run."""
 
 import json
+import shutil
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from seqal.config import Config, load_config
 from seqal.errors import ModelError
 from seqal.files import refuse_overwrite, staged
+from seqal.models.hub import ANY_LANGUAGE
 from seqal.tagset import TagSet
 
 if TYPE_CHECKING:
@@ -17,6 +21,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 CARD = "model.json"
 WEIGHTS = "weights.safetensors"
+ENCODER = "encoder"
 
 # The tensors of each part of a model, by name.
 Tensors = dict[str, dict[str, "Tensor"]]
@@ -24,8 +29,12 @@ Tensors = dict[str, dict[str, "Tensor"]]
 
 @dataclass(frozen=True)
 class Card:
+    """With `holds_encoder`, the transformer is in the model's own folder, under `ENCODER`."""
+
     config: Config
     tagset: TagSet
+    language: str = ANY_LANGUAGE
+    holds_encoder: bool = False
 
     @property
     def essentials(self) -> dict[str, Any]:
@@ -44,21 +53,33 @@ def check_destination(folder: Path, overwrite: bool) -> None:
     refuse_overwrite(folder, overwrite)
 
 
-def write(folder: Path, card: Card, tensors: Tensors, overwrite: bool) -> None:
+@contextmanager
+def new_folder(folder: Path, overwrite: bool) -> Iterator[Path]:
+    """Yield an empty folder, whose contents move to `folder` once they are whole."""
+    check_destination(folder, overwrite)
+    with staged(folder) as draft:
+        draft.mkdir()
+        yield draft
+        # A folder cannot be moved onto one that has files.
+        for made in draft.iterdir():
+            if made.is_dir() and (folder / made.name).is_dir():
+                shutil.rmtree(folder / made.name)
+
+
+def write(folder: Path, card: Card, tensors: Tensors) -> None:
     import safetensors.torch
 
-    check_destination(folder, overwrite)
     described = {
         "format_version": FORMAT_VERSION,
         "scheme": card.tagset.scheme,
         "labels": card.tagset.labels,
+        "language": card.language,
+        "holds_encoder": card.holds_encoder,
         "config": card.config.model_dump(),
     }
     flat = {f"{part}.{name}": t for part, named in tensors.items() for name, t in named.items()}
-    with staged(folder) as draft:
-        draft.mkdir()
-        (draft / CARD).write_text(json.dumps(described, indent=2, ensure_ascii=False), "utf-8")
-        (draft / WEIGHTS).write_bytes(safetensors.torch.save(flat))
+    (folder / CARD).write_text(json.dumps(described, indent=2, ensure_ascii=False), "utf-8")
+    (folder / WEIGHTS).write_bytes(safetensors.torch.save(flat))
 
 
 def read_card(folder: Path) -> Card:
@@ -75,7 +96,10 @@ def read_card(folder: Path) -> Card:
                 f"version {FORMAT_VERSION}; upgrade seqal"
             )
         config = load_config().updated(described["config"], str(path))
-        return Card(config, TagSet(tuple(described["labels"]), described["scheme"]))
+        if holds_encoder := bool(described.get("holds_encoder")):
+            config = config.updated({"encoder.name": str((folder / ENCODER).resolve())})
+        tagset = TagSet(tuple(described["labels"]), described["scheme"])
+        return Card(config, tagset, str(described.get("language", ANY_LANGUAGE)), holds_encoder)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise ModelError(f"{path} is damaged ({error!r}); copy or train the model again") from error
 

@@ -13,27 +13,37 @@ from seqal.corpus import Corpus, Indices
 from seqal.errors import ModelError
 from seqal.files import StrPath
 from seqal.metrics import Scores, score
-from seqal.models import saving
-from seqal.models.cached import SHARD_WORDS
+from seqal.models import hub, saving
+from seqal.models.beliefs import Beliefs
+from seqal.models.cached import SHARD_WORDS, CachedFeaturizer
+from seqal.models.encoders.tuned import TunedEncoder
 from seqal.models.features import Features, Featurizer, pack, unpack
 from seqal.models.network import Network, featurizer_from
 from seqal.models.posterior import Posterior
+from seqal.models.raw import Entity, RawTexts, tokenizer_language
 from seqal.models.sampling import Drawing, Sample, sample
 from seqal.models.training import Lesson, train
+from seqal.models.transformer import Transformer, forget_loaded
 from seqal.runs import Runs, chunks
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import TagSet
 
+_PRETRAINED = "encoder.pretrained."
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tagger:
-    """`source` is the model that it started from, if that is at hand."""
+    """`source` is the model that it started from, if that is at hand.
+
+    `language` is that of the text it learned from, and chooses how raw strings are split.
+    """
 
     config: Config
     tagset: TagSet
     featurizer: Featurizer
     network: Network
     source: "Tagger | None" = None
+    language: str = hub.ANY_LANGUAGE
 
     @classmethod
     def fit(
@@ -67,22 +77,41 @@ class Tagger:
                         f"{path}: the weights do not fit {saving.CARD}, as they were trained with "
                         f"{name} {value}; restore that file, or train the model again"
                     )
+            if card.holds_encoder:
+                forget_loaded()  # Two tunings of one encoder can have the same fingerprint.
             featurizer = featurizer_from(card.config, tensors["features"])
             network = Network(featurizer, card.tagset, card.config)
-            network.load_weights(tensors["network"])
+            held = network.weights().items() if card.holds_encoder else ()
+            tuned = {name: one for name, one in held if name.startswith(_PRETRAINED)}
+            network.load_weights(tensors["network"] | tuned)
         except (KeyError, RuntimeError) as error:
             raise ModelError(
                 f"{path}: the weights do not fit the labels and settings in {saving.CARD}; "
                 "restore that file, or train the model again"
             ) from error
-        return cls(card.config, card.tagset, featurizer, network)
+        tagger = cls(card.config, card.tagset, featurizer, network, language=card.language)
+        if card.holds_encoder:
+            tagger.transformer()  # Read it now, so that the folder is needed no longer.
+        return tagger
 
-    def save(self, path: StrPath, *, overwrite: bool = False) -> None:
-        tensors = {"features": self.featurizer.tensors(), "network": self.network.weights()}
-        card = saving.Card(self.config, self.tagset)
-        saving.write(
-            Path(path), card, tensors | {"card": {"essentials": pack(card.essentials)}}, overwrite
-        )
+    def save(self, path: StrPath, *, overwrite: bool = False, with_encoder: bool = False) -> None:
+        """`with_encoder` copies the transformer in too, so that the model needs no download."""
+        card, weights = saving.Card(self.config, self.tagset, self.language), self.network.weights()
+        with saving.new_folder(Path(path), overwrite) as folder:
+            if with_encoder and (transformer := self.transformer()):
+                transformer.save(folder / saving.ENCODER)
+                pinned = {"encoder.revision": hub.folder_revision(folder / saving.ENCODER)}
+                card = replace(card, config=self.config.updated(pinned), holds_encoder=True)
+                weights = {n: one for n, one in weights.items() if not n.startswith(_PRETRAINED)}
+            tensors = {"features": self.featurizer.tensors(), "network": weights}
+            saving.write(folder, card, tensors | {"card": {"essentials": pack(card.essentials)}})
+
+    def transformer(self) -> Transformer | None:
+        """The transformer that it runs, if it runs one. A frozen one is loaded on first use."""
+        if isinstance(self.featurizer, CachedFeaturizer):
+            return self.featurizer.encoder
+        encoder = self.network.encoder
+        return encoder.transformer if isinstance(encoder, TunedEncoder) else None
 
     def __repr__(self) -> str:
         return f"<Tagger of {list(self.tagset.labels)}: {self.config.description}>"
@@ -112,22 +141,38 @@ class Tagger:
 
     def tag_corpus(self, corpus: Corpus, features: Features | None = None) -> TaggedCorpus:
         """Tag a corpus, a part at a time. `features` are its cached features, if it has any."""
-        features = features or self.featurizer.features(corpus)
-        passages, path = features.passages, np.empty(len(corpus.words), np.int64)
-        # Passages of like size make fuller batches.
-        order = np.argsort(passages.sizes, stable=True)
-        with progress.task("Tagging", len(corpus.words)) as advance:
-            for part in chunks(passages.sizes[order], SHARD_WORDS):
-                sentences = passages.sentences(order[part])
-                best = self.posterior(features, sentences).best_path
-                path[corpus.words_of(sentences)] = best
-                features.forget()
-                advance(len(best))
+        path = np.empty(len(corpus.words), np.int64)
+        for posterior in self._posteriors(features or self.featurizer.features(corpus)):
+            path[posterior.words] = posterior.best_path
         tags = tuple(self.tagset.tags[tag] for tag in path.tolist())
         return TaggedCorpus(corpus, tags, self.tagset.scheme)
+
+    def beliefs(self, corpus: Corpus, known: Annotations | None = None) -> Beliefs:
+        """The spans that `tag_corpus` gives, with their chances. They keep to what is `known`."""
+        posteriors = self._posteriors(self.featurizer.features(corpus), known)
+        return Beliefs.gather(posteriors, len(corpus.words), self.tagset)
+
+    def predict(self, texts: Iterable[str], lang: str | None = None) -> list[list[Entity]]:
+        """Each raw string's entities or, for plain tags, its words. `lang` names the tokenizer."""
+        raw = RawTexts.split(texts, lang or tokenizer_language(self.language))
+        return raw.entities(self.beliefs(raw.corpus))
 
     def evaluate(self, truth: TaggedCorpus, features: Features | None = None) -> Scores:
         truth.require_tags(self.tagset.scheme, "the test text")
         predicted = self.tag_corpus(truth.corpus, features)
         tags = truth.sentence_tags(), predicted.sentence_tags()
         return score(*tags, self.tagset.scheme, truth.corpus.document_of_sentence.tolist())
+
+    def _posteriors(
+        self, features: Features, known: Annotations | None = None
+    ) -> Iterator[Posterior]:
+        """A whole corpus, a part at a time. A part's features are freed when the next is asked."""
+        passages = features.passages
+        # Passages of like size make fuller batches.
+        order = np.argsort(passages.sizes, stable=True)
+        with progress.task("Tagging", len(features.corpus.words)) as advance:
+            for part in chunks(passages.sizes[order], SHARD_WORDS):
+                posterior = self.posterior(features, passages.sentences(order[part]), known)
+                yield posterior
+                features.forget()
+                advance(len(posterior.words))

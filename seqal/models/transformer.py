@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain, pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +42,8 @@ class Transformer:
         self._tokenizer, self.network = _load(config, dtype, device)
         self.width: int = len(config.layers) * self.network.config.hidden_size
         positions = getattr(self.network.config, "max_position_embeddings", 512)
+        # Some tokenizers name no limit, and others who load a saved one rely on it.
+        self._tokenizer.model_max_length = min(self._tokenizer.model_max_length, positions)
         # Two positions go to the marks at the ends, and RoBERTa keeps two more back.
         self._capacity = min(positions, 512) - 4 - _PADDING_STEP
         marked = self._tokenizer("a", return_special_tokens_mask=True)
@@ -83,6 +87,12 @@ class Transformer:
         return torch.nn.functional.embedding_bag(
             torch.from_numpy(places), states, starts, mode="mean"
         )
+
+    def save(self, folder: Path, network: Any = None) -> None:
+        """Write the tokenizer and the layers in use, or a `network` that is built on them."""
+        with _quietly():
+            (self.network if network is None else network).save_pretrained(folder)
+            self._tokenizer.save_pretrained(folder)
 
     def _split(self, words: list[str]) -> list[list[int]]:
         """Each word's subwords. A word that has none, such as a lone control code, is unknown."""
@@ -136,18 +146,35 @@ def embedding_table(config: EncoderConfig) -> tuple[Tensor, str]:
     return network.get_input_embeddings().weight.detach(), tokenizer.backend_tokenizer.to_str()
 
 
+def forget_loaded() -> None:
+    """Have the next transformer read from its files, even if they look like the last one's."""
+    _load.cache_clear()
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Without transformers' own notes and progress bars."""
+    from transformers.utils import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
 @lru_cache(maxsize=1)
 def _load(config: EncoderConfig, dtype: torch.dtype, device: torch.device) -> tuple[Any, Any]:
     """The tokenizer, and the network up to the highest layer in use."""
     folder = encoder_folder(config)
-    with progress.task("Loading the encoder"):
+    # Dropping layers is deliberate, so the loader's report of unused weights is noise.
+    with progress.task("Loading the encoder"), _quietly():
         from transformers import AutoConfig, AutoModel, AutoTokenizer
-        from transformers.utils import logging
 
-        # Dropping layers is deliberate, so the loader's report of unused weights is noise.
-        verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
         try:
             described = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             described.num_hidden_layers = max(1, *config.layers)
@@ -169,10 +196,6 @@ def _load(config: EncoderConfig, dtype: torch.dtype, device: torch.device) -> tu
             raise ModelError(
                 f"cannot load the encoder in {folder} ({reason}); download or save it again"
             ) from error
-        finally:
-            logging.set_verbosity(verbosity)
-            if bars:
-                logging.enable_progress_bar()
     missing = [key for key in report["missing_keys"] if "pooler" not in key]
     if missing or len(tokenizer) <= len(tokenizer.all_special_ids):
         lacking = f"the weights {min(missing)}" if missing else "its tokenizer's files"

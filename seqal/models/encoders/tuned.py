@@ -35,10 +35,12 @@ class TunedEncoder(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self._hardware = config.hardware
-        self._transformer = Transformer(config.encoder, torch.float32, transformer_device())
-        self.pretrained = self._transformer.network = copy.deepcopy(self._transformer.network)
+        self.transformer = Transformer(config.encoder, torch.float32, transformer_device())
+        self.pretrained = self.transformer.network = copy.deepcopy(self.transformer.network)
         self.pretrained.get_input_embeddings().requires_grad_(False)
-        self.width = self._transformer.width
+        self.width = self.transformer.width
+        # With a softmax it is transformers' own token classifier, which reads first subwords.
+        self._first_subword = config.model.decoder == "softmax"
         if config.sampling.method == "bayesformer":
             _drop_attention_inputs(self.pretrained, config.encoder.name)
 
@@ -50,7 +52,7 @@ class TunedEncoder(nn.Module):
             passages[-1].append(inputs["word"][start:end].tolist())
         self.pretrained.train(noise is not None)
         with mixed_precision(self._hardware, self.pretrained.device):
-            return self._transformer.encode(passages)
+            return self.transformer.encode(passages, self._first_subword)
 
 
 def _drop_attention_inputs(network: nn.Module, name: str) -> None:
