@@ -6,6 +6,7 @@ Run it on an idle machine. spaCy's tokenizer is not timed, as `model.tag` is giv
 """
 
 import argparse
+import gc
 import statistics
 import time
 from collections.abc import Callable
@@ -31,6 +32,7 @@ def as_docs(corpus: seqal.Corpus, vocab: Vocab) -> list[Doc]:
 
 
 def timed(work: Callable[[], object], clock: Callable[[], float]) -> float:
+    gc.collect()  # Or one side pays for a full collection that the other brought on.
     began = clock()
     work()
     return clock() - began
@@ -49,7 +51,9 @@ def main() -> None:
 
     corpus, nlp = seqal.read(arguments.file).corpus, spacy.blank("en")
     model = nlp.add_pipe(NAME, config={"model": arguments.model}).tagger
-    nlp("This loads the encoder and the kernels.")
+    # This loads the encoder, and the kernels for each shape of batch.
+    model.tag(corpus)
+    list(nlp.pipe(as_docs(corpus, nlp.vocab)))
     alone, piped = [], []
     for _ in range(arguments.repeats):
         alone.append(timed(partial(model.tag, corpus), clock))

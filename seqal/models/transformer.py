@@ -178,6 +178,8 @@ def _load(config: EncoderConfig, dtype: torch.dtype, device: torch.device) -> tu
         try:
             described = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             described.num_hidden_layers = max(1, *config.layers)
+            if kinds := getattr(described, "layer_types", None):
+                described.layer_types = kinds[: described.num_hidden_layers]
             # Dropout there rules out the fused attention kernels, and slows fine-tuning by much.
             described.attention_probs_dropout_prob = described.attention_dropout = 0.0
             network, report = AutoModel.from_pretrained(

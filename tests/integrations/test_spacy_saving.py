@@ -4,10 +4,12 @@ import shutil
 
 import pytest
 import spacy
+import transformers
 from spacy.cli.package import package
 
 import seqal
 from seqal.errors import ModelError
+from seqal.models import hub
 
 TEXT = "She joined Norte Rail. They met Maria Costa in Porto."
 
@@ -58,6 +60,19 @@ def test_another_tuning_in_the_same_folder_is_read_afresh(tuned, small, tmp_path
         model.save(tmp_path / "model", overwrite=True, with_encoder=True)
         assert seqal.load(tmp_path / "model").predict([TEXT]) == model.predict([TEXT])
     assert (tmp_path / "model" / "weights.safetensors").stat().st_size < 50_000
+
+
+def test_an_encoder_that_lists_its_layers_is_saved_cut_short(model, small, tiny, tmp_path):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(hub.encoder_folder(model.config.encoder))
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
+    described = transformers.ModernBertConfig(num_hidden_layers=3, **sizes)
+    for part in (tokenizer, transformers.AutoModel.from_config(described)):
+        part.save_pretrained(tmp_path / "encoder")
+    settings = {"encoder.name": str(tmp_path / "encoder"), "encoder.layers": [2]}
+    cut = seqal.train(small, settings=tiny | settings)
+    cut.save(tmp_path / "model", with_encoder=True)
+    shutil.rmtree(tmp_path / "encoder")
+    assert seqal.load(tmp_path / "model").predict([TEXT]) == cut.predict([TEXT]) != [[]]
 
 
 def test_damage_is_named(pipeline, tmp_path):
