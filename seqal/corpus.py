@@ -1,9 +1,10 @@
 """Text split into words, sentences and documents."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +46,20 @@ class Source:
         return cls(" ".join(words), tuple((start, end - 1) for start, end in pairwise(starts)))
 
 
+@dataclass(frozen=True)
+class Metadata:
+    """A document's id, and whatever else its file said about it, as JSON values."""
+
+    id: Any = None
+    fields: Mapping[str, Any] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return self.id is not None or bool(self.fields)
+
+
+NO_METADATA = Metadata()
+
+
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """Immutable words with no labels. Its length is its number of sentences.
@@ -52,12 +67,14 @@ class Corpus:
     Sentence `i` is `words[sentence_bounds[i]:sentence_bounds[i + 1]]`, and document `d` is the
     sentences from `document_bounds[d]` up to `document_bounds[d + 1]`. Neither is ever empty.
     `sources` has an entry for each sentence: None where it came already split into words.
+    `metadata` has an entry for each document.
     """
 
     words: tuple[str, ...]
     sentence_bounds: Indices
     document_bounds: Indices
     sources: tuple[Source | None, ...]
+    metadata: tuple[Metadata, ...]
 
     @classmethod
     def from_sentences(cls, sentences: Iterable[Sequence[str]]) -> "Corpus":
@@ -74,6 +91,7 @@ class Corpus:
             bounds_of(map(len, sentences)),
             bounds_of(map(len, kept)),
             (None,) * len(sentences),
+            (NO_METADATA,) * len(kept),
         )
 
     @classmethod
@@ -83,6 +101,7 @@ class Corpus:
             bounds_of(np.concatenate([np.diff(part.sentence_bounds) for part in parts])),
             bounds_of(np.concatenate([np.diff(part.document_bounds) for part in parts])),
             tuple(chain.from_iterable(part.sources for part in parts)),
+            tuple(chain.from_iterable(part.metadata for part in parts)),
         )
 
     def __len__(self) -> int:
@@ -127,12 +146,13 @@ class Corpus:
 
     def select(self, sentences: Indices) -> "Corpus":
         """The given sentences, in ascending order, grouped in their documents."""
-        _, sizes = np.unique(self.document_of_sentence[sentences], return_counts=True)
+        documents, sizes = np.unique(self.document_of_sentence[sentences], return_counts=True)
         return Corpus(
             tuple(self.words[word] for word in self.words_of(sentences).tolist()),
             bounds_of(np.diff(self.sentence_bounds)[sentences]),
             bounds_of(sizes),
             tuple(self.sources[sentence] for sentence in sentences.tolist()),
+            tuple(self.metadata[document] for document in documents.tolist()),
         )
 
 

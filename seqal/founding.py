@@ -2,20 +2,24 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, TypeAlias, Union, get_args
 
 from seqal.config import Config, ConfigSource, load_config
 from seqal.corpus import Corpus
 from seqal.errors import ConfigError, InputError, quote, suggest
 from seqal.files import StrPath
+from seqal.formats import from_dataset, is_dataset
 from seqal.labels import LabelBook
 from seqal.models import hub
 from seqal.models.sources import Source
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import Scheme, TagSet
 
-# What `seqal.read` returns, a corpus, or sentences as lists of words.
-Text = TaggedCorpus | Corpus | Iterable[Sequence[str]]
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+# What `seqal.read` returns, a corpus, a Hugging Face data set, or sentences as lists of words.
+Text: TypeAlias = Union[TaggedCorpus, Corpus, "Dataset", Iterable[Sequence[str]]]
 
 _VECTOR_SOURCES = ("transformer", "spacy", "none")
 
@@ -25,13 +29,15 @@ def as_tagged(text: Text) -> TaggedCorpus:
         raise InputError(f"{quote(text)} is not a corpus; read a file with seqal.read(path)")
     if isinstance(text, TaggedCorpus):
         return text
+    if is_dataset(text):
+        return from_dataset(text)
     return TaggedCorpus.untagged(text if isinstance(text, Corpus) else Corpus.from_sentences(text))
 
 
 def as_parts(pool: Text | Sequence[TaggedCorpus | Corpus]) -> list[TaggedCorpus]:
     """One text, or a list of several, as a list."""
     several = isinstance(pool, list | tuple) and all(
-        isinstance(part, TaggedCorpus | Corpus) for part in pool
+        isinstance(part, TaggedCorpus | Corpus) or is_dataset(part) for part in pool
     )
     texts: Any = pool if several else [pool]
     parts = [part for part in map(as_tagged, texts) if len(part)]

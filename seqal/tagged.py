@@ -48,6 +48,12 @@ class TaggedCorpus:
         flat = tuple(chain.from_iterable(map(to_iob2, rows) if spans else rows))
         return cls(corpus, flat, "spans" if spans else "plain")
 
+    @classmethod
+    def join(cls, parts: Sequence["TaggedCorpus"]) -> "TaggedCorpus":
+        """One or more corpora of the same scheme, end to end."""
+        tags = tuple(chain.from_iterable(part.tags for part in parts))
+        return cls(Corpus.join([part.corpus for part in parts]), tags, parts[0].scheme)
+
     def __len__(self) -> int:
         return len(self.corpus)
 
@@ -60,6 +66,10 @@ class TaggedCorpus:
 
     def sentence_tags(self) -> list[list[str]]:
         return [list(self.tags[a:b]) for a, b in pairwise(self.corpus.sentence_bounds.tolist())]
+
+    def document_tags(self) -> list[list[str]]:
+        bounds = self.corpus.sentence_bounds[self.corpus.document_bounds].tolist()
+        return [list(self.tags[a:b]) for a, b in pairwise(bounds)]
 
     @cached_property
     def tagset(self) -> TagSet:

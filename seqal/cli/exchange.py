@@ -28,13 +28,16 @@ def export(
 @reads
 def convert(
     read: Reader,
-    source: Annotated[Path, Argument(metavar="IN", help="The file to read.")],
-    out: Annotated[Path, Argument(metavar="OUT", help="The file to write.")],
+    source: Annotated[Path, Argument(metavar="IN", help="The file to read, or - for a pipe.")],
+    out: Annotated[Path, Argument(metavar="OUT", help="The file to write, or - for a pipe.")],
     to: o.ToFormat = None,
     force: o.Force = False,
 ) -> None:
     """Write a file in another format."""
+    from seqal.formats import PIPE
+
     refuse_overwrite(out, force)
     tagged = read(source)
     seqal.write(tagged, out, format=to)
-    echo(f"Wrote {out}.")
+    if out != PIPE:
+        echo(f"Wrote {out}.")

@@ -22,12 +22,22 @@ class Reader:
     ] = None
     encoding: Encoding = "utf-8"
     lang: Annotated[
-        str | None, Option(metavar="CODE", help="Split plain text with spaCy's tokenizer for this.")
+        str | None, Option(metavar="CODE", help="Split raw text with spaCy's tokenizer for this.")
     ] = None
     word_column: Annotated[int | None, Option(metavar="N", help="The words' column, from 1.")] = (
         None
     )
     tag_column: Annotated[int | None, Option(metavar="N", help="The tags' column, from 1.")] = None
+    text_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column or key that holds raw text.")
+    ] = None
+    overlaps: Annotated[
+        str | None,
+        Option(metavar="RULE", help="Of overlapping spans, keep the longest, shortest or first."),
+    ] = None
+    complete: Annotated[
+        bool, Option("--complete", help="A text with no spans was annotated, and has no entities.")
+    ] = False
 
     def __call__(self, path: Path) -> "seqal.TaggedCorpus":
         return seqal.read(path, **vars(self))

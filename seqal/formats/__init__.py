@@ -1,18 +1,35 @@
 """Reading and writing corpus files."""
 
-import logging
+from codecs import BOM_UTF8
 from dataclasses import replace
 from pathlib import Path
 
-from seqal.files import StrPath, write_text
+from seqal.errors import InputError
+from seqal.files import StrPath
 from seqal.formats import ontonotes, writer
 from seqal.formats.detect import detect
-from seqal.formats.reading import Reading
+from seqal.formats.folders import files_in
+from seqal.formats.overlaps import known_rule
+from seqal.formats.pools import corpus_of_texts
+from seqal.formats.reading import Reading, tell
 from seqal.formats.registry import FORMATS, Format, known_format
-from seqal.formats.source import read_text
+from seqal.formats.source import PIPE, read_text
+from seqal.formats.tools import brat
+from seqal.formats.tools.huggingface import from_dataset, is_dataset, to_dataset
 from seqal.tagged import TaggedCorpus
 
-__all__ = ["FORMATS", "Format", "read", "read_text", "write"]
+__all__ = [
+    "FORMATS",
+    "PIPE",
+    "Format",
+    "corpus_of_texts",
+    "from_dataset",
+    "is_dataset",
+    "read",
+    "read_text",
+    "to_dataset",
+    "write",
+]
 
 
 def read(
@@ -23,35 +40,56 @@ def read(
     lang: str | None = None,
     word_column: int | None = None,
     tag_column: int | None = None,
+    text_column: str | None = None,
+    overlaps: str | None = None,
+    complete: bool = False,
 ) -> TaggedCorpus:
-    """Read a file, or a folder of OntoNotes files. Span tags come back as IOB2, unknown as `?`.
+    """Read a file, a folder, or `-` for standard input. Span tags come as IOB2, unknown as `?`.
 
     The extension, then the content, picks the format, unless `format` names it. `lang` names
-    the spaCy tokenizer for plain text. Columns count from 1.
+    the spaCy tokenizer for raw text. Word and tag columns count from 1. `overlaps` is "longest",
+    "shortest" or "first". `complete` says that a text with no spans has no entities.
     """
     path, name = Path(path), known_format(format) if format else None
-    is_folder = path.is_dir() and name in (None, "ontonotes")
-    text = "" if is_folder else read_text(path, encoding)
-    reading = Reading(path, text, lang, word_column, tag_column)
-    if is_folder:
-        tagged = ontonotes.read_folder(reading, encoding)
-    else:
-        tagged = FORMATS[name or detect(reading)].read(reading)
-    _tell(reading.notes)
+    reading = Reading(
+        path,
+        encoding=encoding,
+        lang=lang,
+        word_column=word_column,
+        tag_column=tag_column,
+        text_column=text_column,
+        overlaps=known_rule(overlaps),
+        complete=complete,
+    )
+    tagged = _read_folder(reading, name) if path.is_dir() else _read_file(reading.of(path), name)
+    tell(reading.notes.lines(path))
     return replace(tagged, path=path)
 
 
 def write(tagged: TaggedCorpus, path: StrPath, *, format: str | None = None) -> None:
-    """Write a UTF-8 file, whole or not at all, replacing any that is there.
+    """Write a file, whole or not at all, replacing any that is there. `-` is standard output.
 
-    A corpus that would not read back the same is refused.
+    Text is UTF-8. A corpus that would not read back the same is refused.
     """
     path = Path(path)
-    text, notes = writer.render(tagged, path, writer.format_to_write(path, format))
-    write_text(path, text)
-    _tell(notes)
+    tell(writer.write(tagged, path, writer.format_to_write(path, format)))
 
 
-def _tell(notes: list[str]) -> None:
-    for note in notes:
-        logging.getLogger("seqal").warning("%s", note)
+def _read_file(reading: Reading, name: str | None) -> TaggedCorpus:
+    if not reading.data.removeprefix(BOM_UTF8).strip() and reading.path.suffix != brat.FILES.suffix:
+        reading.refuse_as_empty()
+    if name is None and brat.is_annotated(reading.path):
+        name = "brat"
+    return FORMATS[name or detect(reading)].read(reading)
+
+
+def _read_folder(folder: Reading, name: str | None) -> TaggedCorpus:
+    if name in (None, "ontonotes") and (files := files_in(folder.path, "*gold_conll")):
+        return ontonotes.read_folder(folder, files)
+    for key, known in FORMATS.items():
+        if name in (None, key) and known.files and known.files.find(folder.path):
+            return known.read(folder)
+    raise InputError(
+        f"{folder.path}: this folder has no OntoNotes files named *gold_conll, brat files named "
+        "*.ann or WebAnno files named *.tsv; name a file"
+    )

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from seqal.corpus import NO_METADATA, Metadata
 from seqal.errors import quote
 from seqal.formats.cells import Column
 from seqal.formats.draft import Draft
 from seqal.formats.layout import choose_span_column
 from seqal.formats.offsets import align
 from seqal.formats.reading import Reading
-from seqal.formats.table import NEW_DOCUMENT
+from seqal.formats.table import new_document
 from seqal.formats.writing import document_openers
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import OUTSIDE, UNKNOWN, Scheme
@@ -39,7 +40,7 @@ class _Sentence:
     rows: list[list[str]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     text: str | None = None
-    opens_document: bool = False
+    opens: Metadata | None = None
 
 
 def declares_columns(reading: Reading) -> bool:
@@ -62,13 +63,13 @@ def read(reading: Reading) -> TaggedCorpus:
     tags, scheme = _tags(reading, names, columns, tag)
 
     draft = Draft()
-    has_documents = any(sentence.opens_document for sentence in sentences)
-    for sentence, following in pairwise([*sentences, _Sentence(opens_document=True)]):
-        if sentence.opens_document:
-            draft.start_document()
+    has_documents = any(sentence.opens is not None for sentence in sentences)
+    for sentence, following in pairwise([*sentences, _Sentence(opens=NO_METADATA)]):
+        if sentence.opens is not None:
+            draft.start_document(sentence.opens)
         words = [row[word] for row in sentence.rows]
         # A document's texts, joined, must keep its sentences apart.
-        spaced = has_documents and not following.opens_document
+        spaced = has_documents and following.opens is None
         gap = " " if spaced and _NO_SPACE not in "\t".join(sentence.rows[-1]) else ""
         source = align(sentence.text + gap, words) if sentence.text else None
         start = len(draft.words)
@@ -92,7 +93,8 @@ def _sentences(reading: Reading, names: list[str]) -> list[_Sentence]:
             if sentence.rows:
                 sentences.append(_Sentence())
         elif line[0] == "#" and (numbered or "\t" not in line):
-            sentence.opens_document |= NEW_DOCUMENT.match(line) is not None
+            if (metadata := new_document(line)) is not None:
+                sentence.opens = metadata
             if text := _TEXT.match(line):
                 sentence.text = text[1].rstrip(" \t")
         elif len(cells := _cells(line, len(names))) != len(names):
@@ -160,7 +162,10 @@ def _filled(column: Column, scheme: Scheme) -> list[str]:
 
 
 def render(tagged: TaggedCorpus) -> Iterator[str]:
-    openers = document_openers(tagged.corpus)
+    corpus = tagged.corpus
+    starts = corpus.document_bounds[:-1].tolist()
+    ids = {start: about.id for start, about in zip(starts, corpus.metadata, strict=True)}
+    openers = document_openers(corpus) if all(id is None for id in ids.values()) else set(ids)
     lines = []
     for index, (words, tags) in enumerate(tagged):
         source = tagged.corpus.source(index)
@@ -169,7 +174,8 @@ def render(tagged: TaggedCorpus) -> Iterator[str]:
         touches = tagged.corpus.sources[index] and index + 1 < len(tagged) and openers
         starts.append(len(source.text) if touches and index + 1 not in openers else -1)
         if index in openers:
-            lines.append(DOCUMENT_COMMENT)
+            name = "" if ids[index] is None else " ".join(str(ids[index]).split())
+            lines.append(f"# newdoc id = {name}\n" if name else DOCUMENT_COMMENT)
         text = re.sub(r"\s*[\r\n]\s*", " ", source.text.strip())
         lines.append(f"# sent_id = {index + 1}\n# text = {text}\n")
         for place, (word, tag) in enumerate(zip(words, tags, strict=True)):

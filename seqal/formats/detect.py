@@ -1,20 +1,31 @@
 """Choosing a format from a file's extension, and then from its content."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from seqal.formats import conllu, ontonotes
+from seqal.formats import conllu, ontonotes, pools, records
 from seqal.formats.cells import Column
 from seqal.formats.reading import Reading
 from seqal.formats.registry import FORMATS
 from seqal.formats.separators import DOCUMENT_MARK, Shape, find_shape, first_lines, sample_of
 from seqal.formats.table import header_names
 from seqal.formats.tokenizing import is_unspaced
+from seqal.formats.tools import webanno
+from seqal.formats.tools.recognising import tool_of
 from seqal.tagset import OUTSIDE, is_span_tag
 
 # Files with these formats' extensions are never anything else; `.conll` and `.txt` may be.
-DECIDED_BY_EXTENSION = ("conllu", "jsonl", "text")
+DECIDED_BY_EXTENSION = ("conllu", "text", "brat", "spacy", "parquet", "arrow")
+JSON_FORMATS = ("jsonl", "label-studio", "prodigy", "doccano", "doccano-rel")
 
+# How binary files start. A DocBin is a zlib stream.
+_SIGNATURES = {
+    b"PAR1\x15": "parquet",
+    b"ARROW1\0": "arrow",
+    b"\xff" * 4: "arrow",
+    b"x\x9c": "spacy",
+}
 _JSON_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _DOCUMENT_MARK = re.compile(rf"\s*{DOCUMENT_MARK}")
@@ -29,8 +40,15 @@ def detect(reading: Reading) -> str:
     by_name = format_of_name(reading.path)
     if by_name in DECIDED_BY_EXTENSION:
         return by_name
-    if _JSON_OBJECT.match(reading.text):
-        return "jsonl"
+    for signature, name in _SIGNATURES.items():
+        if reading.data.startswith(signature):
+            return name
+    if by_name in JSON_FORMATS or _JSON_OBJECT.match(reading.text):
+        return _json_format(reading)
+    if webanno.has_header(reading.text):
+        return "webanno"
+    if pools.is_sheet_of_texts(reading):
+        return "csv"
     sample = sample_of(reading.lines)
     if conllu.declares_columns(reading) or _most(list(map(_is_conllu_row, sample))):
         return "conllu"
@@ -42,6 +60,11 @@ def detect(reading: Reading) -> str:
     if by_name or names_columns or _DOCUMENT_MARK.match(reading.text):
         return "conll"
     return "conll" if _is_table(reading) else "text"
+
+
+def _json_format(reading: Reading) -> str:
+    # The reader will find the same faults, and report them.
+    return tool_of(records.load(replace(reading, faults=[]))) or "jsonl"
 
 
 def _most(tests: list[bool]) -> bool:

@@ -7,7 +7,15 @@ from typing import Literal
 
 import numpy as np
 
-from seqal.corpus import MAX_WORD_LENGTH, Corpus, Source, length_fault, word_fault
+from seqal.corpus import (
+    MAX_WORD_LENGTH,
+    NO_METADATA,
+    Corpus,
+    Metadata,
+    Source,
+    length_fault,
+    word_fault,
+)
 from seqal.errors import MAX_FAULTS, InputError, quote
 from seqal.formats.cells import BARE_PREFIXES, FILLERS, Column, is_tag, resembles_tag
 from seqal.formats.reading import Reading
@@ -40,11 +48,11 @@ class Draft:
     tags: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     sentence_starts: set[int] = field(default_factory=set)
-    document_starts: set[int] = field(default_factory=set)
+    document_starts: dict[int, Metadata] = field(default_factory=dict)
     sources: dict[int, Source] = field(default_factory=dict)
 
-    def start_document(self) -> None:
-        self.document_starts.add(len(self.words))
+    def start_document(self, metadata: Metadata = NO_METADATA) -> None:
+        self.document_starts[len(self.words)] = metadata
 
     def add_sentence(
         self,
@@ -76,12 +84,13 @@ class Draft:
         tags = [respelt[tag] for tag in self.tags]
         if scheme == "spans":
             tags = list(chain.from_iterable(to_iob2(tags[a:b]) for a, b in pairwise(bounds)))
-        documents = {0, len(self.words), *self.document_starts} if self.document_starts else bounds
+        documents = sorted({0, len(self.words), *(self.document_starts or bounds)})
         corpus = Corpus(
             tuple(self.words),
             np.array(bounds, np.int64),
-            np.searchsorted(bounds, sorted(documents)).astype(np.int64),
+            np.searchsorted(bounds, documents).astype(np.int64),
             tuple(map(self.sources.get, bounds[:-1])),
+            tuple(self.document_starts.get(start, NO_METADATA) for start in documents[:-1]),
         )
         return TaggedCorpus(corpus, tuple(tags), scheme)
 

@@ -1,104 +1,120 @@
-"""One sentence a line, as a JSON object."""
+"""One sentence a record: a line of JSON, or a row of a data set."""
 
-import json
-import re
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
-from seqal.corpus import Source, length_fault, word_fault
+from seqal.corpus import Metadata, Source, length_fault, word_fault
 from seqal.errors import quote
+from seqal.formats import pools
 from seqal.formats.draft import Draft, Spelling
 from seqal.formats.offsets import align
 from seqal.formats.reading import Reading
+from seqal.formats.records import (
+    TAG_KEYS,
+    WORD_KEYS,
+    BadRecordError,
+    Record,
+    Records,
+    json_lines,
+    load,
+    metadata_of,
+    packed,
+)
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN
 
 _EXAMPLE = '{"tokens": ["Ana"], "tags": ["B-PER"]}'
-_SURROGATE = re.compile("[\ud800-\udfff]")
-# Other programs split lines at these too, and JSON would leave them as they are.
-_LINE_BREAKS = {ord(mark): f"\\u{ord(mark):04x}" for mark in "\x85\u2028\u2029"}
-_OTHER_TAG_KEYS = ("ner_tags", "labels", "ner", "spans", "entities")
-
-
-class _BadRecordError(Exception):
-    """What is wrong with one line."""
+_OWN_KEYS = ("document", "scheme", "text", "offsets")
 
 
 def read(reading: Reading) -> TaggedCorpus:
+    return read_records(reading, load(reading))
+
+
+def read_records(reading: Reading, records: Records) -> TaggedCorpus:
+    """Sentences or, if the records have no list of words, raw texts."""
+    word_key, tag_key = _choose_keys(reading, records)
+    if word_key is None or reading.text_column:
+        return pools.read_records(reading, records)
+    used = (word_key, tag_key, *_OWN_KEYS)
     draft = Draft()
-    document = None
+    document, first = None, Metadata()
     spelling: Spelling | None = None
-    passed_over = None
-    for number, line in enumerate(reading.lines, 1):
-        if not line.strip():
-            continue
+    for number, record in records.items():
         try:
-            record = _record(line)
-            words = _words(record)
-            tags, source = _tags(record, words), _source(record, words)
-        except _BadRecordError as error:
+            words = _words(record, word_key)
+            tags, source = _tags(record, tag_key, words), _source(record, words)
+            metadata = metadata_of(record, used)
+        except BadRecordError as error:
             reading.fault(number, str(error))
             continue
         if record.get("document") is None or record["document"] != document:
-            draft.start_document()
-        document = record.get("document")
+            document, first = record.get("document"), metadata
+            if metadata.id is None and document not in (None, len(draft.document_starts)):
+                metadata = replace(metadata, id=document)
+            draft.start_document(metadata)
+        elif metadata and metadata != first:
+            reading.leave_out("ids and other keys of a document's later sentences")
         if record.get("scheme") == "plain":
             spelling = "plain"
-        if "tags" not in record:
-            passed_over = next((key for key in _OTHER_TAG_KEYS if record.get(key)), passed_over)
+        if source is None and record.get("text"):
+            reading.leave_out('"text" that the tokens do not spell')
         draft.add_sentence(words, tags, [number] * len(words), source)
-    if passed_over:
-        reading.note(f'"{passed_over}" is not read; tags go under "tags", one for each token')
     return draft.finish(reading, spelling)
 
 
-def _record(line: str) -> dict[str, Any]:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        record = None
-    if not isinstance(record, dict):
-        raise _BadRecordError(f"{quote(line)} is not a JSON object; write one a line: {_EXAMPLE}")
-    used = [record.get(key) for key in ("tokens", "tags", "text")]
-    if "\\ud" in line.lower() and (half := _SURROGATE.search(json.dumps(used, ensure_ascii=False))):
-        raise _BadRecordError(f"{quote(half[0])} is half a character; complete or remove it")
-    return record
+def _choose_keys(reading: Reading, records: Records) -> tuple[str | None, str]:
+    """The keys of the words, if there are any, and of the tags."""
+    line, first = next(iter(records.items()))
+    keys = list(first)
+    word, tag = (n if n is None else keys[n] for n in reading.given_columns(len(keys), line))
+    lists = (key for key in WORD_KEYS if isinstance(first.get(key), list))
+    word = word or next(lists, None if "text" in first or "tokens" not in first else "tokens")
+    if tag or word is None or any("tags" in record for record in records.values()):
+        return word, tag or "tags"
+    found = {key: record[key] for record in records.values() for key in TAG_KEYS if record.get(key)}
+    for key in filter(found.__contains__, TAG_KEYS):
+        if isinstance(found[key], list) and all(isinstance(tag, str | None) for tag in found[key]):
+            return word, key
+        reading.note(f'"{key}" is not read as tags; give each token the name of its tag')
+        break
+    return word, "tags"
 
 
-def _words(record: dict[str, Any]) -> list[str]:
-    words = record.get("tokens")
+def _words(record: Record, key: str) -> list[str]:
+    words = record.get(key)
     if not isinstance(words, list):
-        found = quote(words) if "tokens" in record else "missing"
-        raise _BadRecordError(f'"tokens" is {found}; give a list of words, as in {_EXAMPLE}')
+        found = quote(words) if key in record else "missing"
+        raise BadRecordError(f'"{key}" is {found}; give a list of words, as in {_EXAMPLE}')
     if problem := length_fault(len(words)) or next(filter(None, map(word_fault, words)), None):
-        raise _BadRecordError(problem)
+        raise BadRecordError(problem)
     return words
 
 
-def _tags(record: dict[str, Any], words: list[str]) -> list[str] | None:
-    tags = record.get("tags")
+def _tags(record: Record, key: str, words: list[str]) -> list[str] | None:
+    tags = record.get(key)
     if tags is None:
         return None
     if not isinstance(tags, list):
-        raise _BadRecordError(f'"tags" is {quote(tags)}; give a list with one tag for each token')
+        raise BadRecordError(f'"{key}" is {quote(tags)}; give a list with one tag for each token')
     if len(tags) != len(words):
-        raise _BadRecordError(
+        raise BadRecordError(
             f"{len(tags)} tags for {len(words)} tokens; give one each, with ? for unknown"
         )
     for tag in tags:
         if not isinstance(tag, str | None):
-            raise _BadRecordError(f'the tag {quote(tag)} is not a string; name it, as in "B-PER"')
+            raise BadRecordError(f'the tag {quote(tag)} is not a string; name it, as in "B-PER"')
     return [UNKNOWN if tag is None else tag for tag in tags]
 
 
-def _source(record: dict[str, Any], words: list[str]) -> Source | None:
+def _source(record: Record, words: list[str]) -> Source | None:
     text, offsets = record.get("text"), record.get("offsets")
     if offsets is None:
         return align(text, words) if isinstance(text, str) else None
     if not isinstance(text, str):
-        raise _BadRecordError(f'"text" is {quote(text)}; give the string that "offsets" point into')
+        raise BadRecordError(f'"text" is {quote(text)}; give the string that "offsets" point into')
     if not isinstance(offsets, list) or len(offsets) != len(words):
-        raise _BadRecordError(f'"offsets" is {quote(offsets)}; give [start, end] for each token')
+        raise BadRecordError(f'"offsets" is {quote(offsets)}; give [start, end] for each token')
     reached = 0
     for word, pair in zip(words, offsets, strict=True):
         match pair:
@@ -107,7 +123,7 @@ def _source(record: dict[str, Any], words: list[str]) -> Source | None:
             ):
                 reached = end
             case _:
-                raise _BadRecordError(
+                raise BadRecordError(
                     f"the offsets {quote(pair)} do not mark {quote(word)} in the text of "
                     f"{len(text)} characters; give [start, end] in code points, in order"
                 )
@@ -115,15 +131,20 @@ def _source(record: dict[str, Any], words: list[str]) -> Source | None:
 
 
 def render(tagged: TaggedCorpus) -> Iterator[str]:
+    yield json_lines(records_of(tagged))
+
+
+def records_of(tagged: TaggedCorpus) -> Iterator[Record]:
     corpus = tagged.corpus
-    lines = []
     for index, (words, tags) in enumerate(tagged):
-        record: dict[str, object] = {"tokens": words, "tags": tags}
+        record: Record = {"tokens": words, "tags": tags}
+        document = int(corpus.document_of_sentence[index])
         if tagged.scheme == "plain":
             record["scheme"] = "plain"
         if corpus.has_documents:
-            record["document"] = int(corpus.document_of_sentence[index])
+            record["document"] = document
         if source := corpus.sources[index]:
-            record |= {"text": source.text, "offsets": source.offsets}
-        lines.append(json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS) + "\n")
-    yield "".join(lines)
+            record |= {"text": source.text, "offsets": list(map(list, source.offsets))}
+        if index == corpus.document_bounds[document]:
+            record |= packed(corpus.metadata[document])
+        yield record

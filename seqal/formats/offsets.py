@@ -1,8 +1,19 @@
 """Finding a sentence's words in its original text."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from seqal.corpus import Source
+from seqal.formats.tokenizing import Sentence
+
+
+def sources_of(text: str, sentences: Sequence[Sentence]) -> list[Source]:
+    """The text cut where each sentence starts, so that none of it is lost."""
+    cuts = [0, *(words[0][0] for words in sentences[1:]), len(text)]
+    return [
+        Source(text[start:end], tuple((a - start, b - start) for a, b in words))
+        for words, (start, end) in zip(sentences, pairwise(cuts), strict=True)
+    ]
 
 
 def align(text: str, words: Sequence[str]) -> Source | None:

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from itertools import chain, pairwise
+from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
-from seqal.corpus import Corpus
-from seqal.errors import MAX_FAULTS, InputError, listed, quote
+from seqal.errors import listed, quote
 from seqal.formats.draft import Draft
+from seqal.formats.folders import read_files
 from seqal.formats.reading import Reading
 from seqal.formats.separators import split_at_spaces
-from seqal.formats.source import read_text
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import OUTSIDE, spans_of
 
@@ -42,36 +41,16 @@ def read(reading: Reading) -> TaggedCorpus:
     return tagged
 
 
-def read_folder(folder: Reading, encoding: str) -> TaggedCorpus:
-    """Every gold file under a folder, in the order of their paths."""
-    files = sorted(filter(Path.is_file, folder.path.rglob("*gold_conll")))
-    if not files:
-        raise InputError(
-            f"{folder.path}: this folder has no OntoNotes files named *gold_conll; name a file"
-        )
-    corpora: list[TaggedCorpus] = []
+def read_folder(folder: Reading, files: list[Path]) -> TaggedCorpus:
     bare_parts: list[str] = []
-    faults: list[str] = []
-    for file in files:
-        try:
-            reading = replace(folder, path=file, text=read_text(file, encoding), faults=[])
-            tagged, bare = _read_file(reading)
-        except InputError as error:
-            faults += error.faults
-            if len(faults) >= MAX_FAULTS:
-                break
-        else:
-            corpora.append(tagged)
-            bare_parts += bare
-    if faults:
-        raise InputError(*faults[:MAX_FAULTS])
+
+    def read_file(reading: Reading) -> TaggedCorpus:
+        tagged, bare = _read_file(reading)
+        bare_parts.extend(bare)
+        return tagged
+
+    whole = read_files(folder, files, read_file)
     _note_bare_parts(folder, bare_parts)
-    tags = tuple(chain.from_iterable(tagged.tags for tagged in corpora))
-    whole = TaggedCorpus(Corpus.join([part.corpus for part in corpora]), tags, corpora[0].scheme)
-    try:
-        _ = whole.tagset
-    except InputError as error:
-        raise InputError(f"{folder.path}: {error}") from None
     return whole
 
 

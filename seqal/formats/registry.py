@@ -1,29 +1,56 @@
 """The formats, by name."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from seqal.errors import ConfigError, quote, suggest
-from seqal.formats import columns, conllu, jsonl, ontonotes, schemes, text
+from seqal.formats import columns, conllu, jsonl, ontonotes, pools, schemes, text
 from seqal.formats.reading import Reading
+from seqal.formats.tools import brat, docbin, doccano, huggingface, label_studio, prodigy, webanno
+from seqal.formats.tools.filesets import FileSet
 from seqal.tagged import TaggedCorpus
-from seqal.tagset import Scheme
+from seqal.tagset import UNKNOWN, Scheme
 
 
 @dataclass(frozen=True)
 class Format:
     """`render` offers texts for a corpus, best first; the first that reads back is written.
 
-    `schemes` are the kinds of tag that the format can hold.
+    `schemes` are the kinds of tag that the format can hold. `holds` is whether it can hold
+    a document with these tags, some of which are unknown. A format with a file for each document
+    has `files` in place of `render`. One that `needs_starts` cannot say `? I-LOC`.
     """
 
     summary: str
     read: Callable[[Reading], TaggedCorpus]
-    render: Callable[[TaggedCorpus], Iterator[str]] | None
+    render: Callable[[TaggedCorpus], Iterator[str | bytes]] | None
     extensions: tuple[str, ...] = ()
     schemes: tuple[Scheme, ...] = ("spans", "plain")
-    says_unknown: bool = True
+    holds: Callable[[Sequence[str]], bool] = lambda tags: True
+    files: FileSet | None = None
+    needs_starts: bool = False
+
+
+def _is_unannotated(tags: Sequence[str]) -> bool:
+    return set(tags) == {UNKNOWN}
+
+
+def _tool(
+    summary: str,
+    read: Callable[[Reading], TaggedCorpus],
+    render: Callable[[TaggedCorpus], Iterator[str]],
+    *extensions: str,
+) -> Format:
+    return Format(summary, read, render, extensions, ("spans",), _is_unannotated)
+
+
+def _file_set(summary: str, files: FileSet, *extensions: str) -> Format:
+    return Format(summary, files.read, None, extensions, ("spans",), _is_unannotated, files)
+
+
+def _read_csv(reading: Reading) -> TaggedCorpus:
+    return pools.read_sheet(reading) if pools.is_sheet_of_texts(reading) else columns.read(reading)
 
 
 def _span_columns(name: str, spell: schemes.Speller, extension: str) -> Format:
@@ -43,7 +70,10 @@ FORMATS: dict[str, Format] = {
     "bilou": _span_columns("BILOU", schemes.to_bilou, ".bilou"),
     "bmes": _span_columns("BMES", schemes.to_bmes, ".bmes"),
     "csv": Format(
-        "columns as a spreadsheet saves them", columns.read, columns.render_csv, (".csv",)
+        "columns as a spreadsheet saves them; also reads a column of raw texts",
+        _read_csv,
+        columns.render_csv,
+        (".csv",),
     ),
     "io": Format(
         "columns where a run of one bare label, such as PER, is an entity (reading only)",
@@ -67,10 +97,10 @@ FORMATS: dict[str, Format] = {
         ontonotes.render,
         ("_conll", ".ontonotes"),
         ("spans",),
-        says_unknown=False,
+        holds=lambda tags: False,
     ),
     "jsonl": Format(
-        'one sentence a line, as {"tokens": [...], "tags": [...]}, with any text and offsets',
+        'one sentence a line, as {"tokens": [...], "tags": [...]}; also reads raw texts',
         jsonl.read,
         jsonl.render,
         (".jsonl", ".ndjson"),
@@ -82,6 +112,43 @@ FORMATS: dict[str, Format] = {
         (".text", ".md"),
         (),
     ),
+    "spacy": Format(
+        "spaCy's DocBin", docbin.read, docbin.render, (".spacy",), ("spans",), needs_starts=True
+    ),
+    "parquet": Format(
+        "a Hugging Face data set in Parquet: tokens and tags, or raw texts",
+        huggingface.read_parquet,
+        huggingface.render_parquet,
+        (".parquet",),
+    ),
+    "arrow": Format(
+        "the same in Arrow",
+        huggingface.read_arrow,
+        huggingface.render_arrow,
+        (".arrow", ".feather"),
+    ),
+    "label-studio": _tool(
+        "Label Studio's JSON; also reads JSON-MIN", label_studio.read, label_studio.render, ".json"
+    ),
+    "prodigy": Format(
+        "Prodigy's JSONL, manual or binary",
+        prodigy.read,
+        prodigy.render,
+        (),
+        ("spans",),
+        prodigy.holds,
+        needs_starts=True,
+    ),
+    "doccano": _tool(
+        'doccano\'s JSONL; writes "label", and reads either kind', doccano.read, doccano.render
+    ),
+    "doccano-rel": _tool(
+        'doccano\'s JSONL for projects with relations; writes "entities"',
+        doccano.read,
+        doccano.render_entities,
+    ),
+    "brat": _file_set("brat standoff: a .txt and .ann pair, or a folder", brat.FILES, ".ann"),
+    "webanno": _file_set("WebAnno and INCEpTION TSV 3: a file or a folder", webanno.FILES),
 }
 
 

@@ -1,25 +1,33 @@
 """The one place where a file's bytes become text."""
 
+import sys
 from pathlib import Path
 
 from seqal.errors import InputError, quote
 from seqal.files import StrPath
+
+# Standard input for reading, and standard output for writing.
+PIPE = Path("-")
 
 _REMEDY = "name the file's encoding with --encoding (such as cp1252, latin-1 or utf-16)"
 
 
 def read_text(path: StrPath, encoding: str = "utf-8") -> str:
     """A file's text, without a byte-order mark and with its line ends as they are."""
-    file = Path(path)
+    return decode(read_bytes(Path(path)), Path(path), encoding)
+
+
+def read_bytes(file: Path) -> bytes:
+    if file == PIPE:
+        return sys.stdin.buffer.read()
     if file.is_dir():
         raise InputError(f"{file}: this is a folder; name a file in it")
     try:
-        data = file.read_bytes()
+        return file.read_bytes()
     except FileNotFoundError:
         raise InputError(f"{file}: there is no such file; check the path") from None
     except OSError as error:
         raise InputError(f"{file}: cannot be read ({error.strerror}); check the path") from None
-    return decode(data, file, encoding)
 
 
 def decode(data: bytes, path: Path, encoding: str = "utf-8") -> str:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import islice
 
+from seqal.corpus import NO_METADATA, Metadata
 from seqal.errors import quote
 from seqal.formats.cells import Column, is_tag, resembles_tag
 from seqal.formats.reading import Reading
@@ -21,8 +22,8 @@ TAG_NAME = re.compile(
     r"((ner?|bio|iob2?|entity|gold|[ux]?pos|chunk)(tag|label)?|tag|label|class|nec?oarse\w*)s?"
 )
 SENTENCE_NAME = re.compile(r"sent(ence)?(id|idx|no|num|number)?")
-NEW_DOCUMENT = re.compile(r"#\s*(newdoc|begin document)\b")
 
+_NEW_DOCUMENT = re.compile(r"#\s*(?:newdoc|begin document)\b(?: id *= *([^\t]*[^\s]))?")
 _METADATA = re.compile(r"#+ *\w[\w.:-]*( \w+)? ?=|# (newdoc|newpar)\b|#(begin|end) document")
 _OTHER_NAME = re.compile(r"id|idx|index|lemma")
 _HASHTAG = re.compile(r"[#%]\w+")
@@ -38,11 +39,17 @@ class Table:
     names: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     sentence_starts: set[int] = field(default_factory=lambda: {0})
-    document_starts: set[int] = field(default_factory=set)
+    document_starts: dict[int, Metadata] = field(default_factory=dict)
 
     def named(self, name: re.Pattern[str]) -> list[int]:
         """The columns whose header cell is such a name."""
         return [place for place, cell in enumerate(self.names) if name.fullmatch(cell)]
+
+
+def new_document(comment: str) -> Metadata | None:
+    """The document that a comment opens, if it opens one."""
+    match = _NEW_DOCUMENT.match(comment)
+    return Metadata(match[1]) if match else None
 
 
 def read_table(reading: Reading) -> Table:
@@ -66,17 +73,17 @@ def read_table(reading: Reading) -> Table:
                 table.sentence_starts.add(len(rows))
                 continue
             if filled[0].startswith(DOCUMENT_MARK):
-                table.document_starts.add(len(rows))
+                table.document_starts[len(rows)] = NO_METADATA
                 table.sentence_starts.add(len(rows))
                 continue
             if comments.include(line, filled, opens_sentence):
-                if NEW_DOCUMENT.match(line):
-                    table.document_starts.add(len(rows))
+                if (metadata := new_document(line)) is not None:
+                    table.document_starts[len(rows)] = metadata
                 continue
             if not (cells := _fit(reading, number, cells, shape, width)):
                 continue
         if DOCUMENT_MARK in cells:
-            table.document_starts.add(len(rows))
+            table.document_starts[len(rows)] = NO_METADATA
         elif line != header:
             rows.append(tuple(cells))
             lines.append(number)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from seqal.corpus import Source
 from seqal.errors import quote
 from seqal.formats.draft import Draft
+from seqal.formats.offsets import sources_of
 from seqal.formats.reading import Reading
 from seqal.formats.tokenizing import (
     SENTENCE_END,
@@ -41,14 +41,13 @@ def read(reading: Reading) -> TaggedCorpus:
     ]
     if not sentences:
         reading.refuse_as_empty()
-    cuts = [0, *(ranges[0][0] for _, _, ranges in sentences[1:]), len(text)]
+    sources = sources_of(text, [ranges for _, _, ranges in sentences])
     draft = Draft()
     current = -1
-    for (document, line, ranges), (start, end) in zip(sentences, pairwise(cuts), strict=True):
+    for (document, line, ranges), source in zip(sentences, sources, strict=True):
         if document != current:
             draft.start_document()
             current = document
-        source = Source(text[start:end], tuple((a - start, b - start) for a, b in ranges))
         draft.add_sentence([text[a:b] for a, b in ranges], None, [line] * len(ranges), source)
     if is_unspaced(draft.words):
         first = next(n for n, word in enumerate(draft.words) if is_unspaced([word]))

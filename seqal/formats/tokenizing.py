@@ -8,17 +8,19 @@ from itertools import pairwise
 from seqal.corpus import MAX_WORD_LENGTH
 from seqal.errors import ConfigError, quote
 
+Range = tuple[int, int]
 # Each sentence is the character ranges of its words.
-Sentence = list[tuple[int, int]]
+Sentence = list[Range]
 Tokenizer = Callable[[str], Iterator[Sentence]]
 
 SENTENCE_END = re.compile(r"""[.!?…。！？؟।]+["'”’»)\]]*$""")
 
 _WORD = re.compile(r"\S+")
-_ABBREVIATION = re.compile(
-    r"\W*(\w|\d{1,2}|(\w{1,2}\.)+\w{1,2}|Mrs?|Ms|Dr|Prof|St|Sra?|Jr|Mt|No|Gen|Gov|Sen|Rep|Rev|Lt"
-    r"|Col|Capt|Inc|Corp|Co|Ltd|Fig|vs|cf|al|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\."
+ABBREVIATIONS = (
+    r"Mrs?|Ms|Dr|Prof|St|Sra?|Jr|Mt|No|Gen|Gov|Sen|Rep|Rev|Lt"
+    r"|Col|Capt|Inc|Corp|Co|Ltd|Fig|vs|cf|al|Jan|Feb|Aug|Sept?|Oct|Nov|Dec"
 )
+_ABBREVIATION = re.compile(rf"\W*(\w|\d{{1,2}}|(\w{{1,2}}\.)+\w{{1,2}}|{ABBREVIATIONS})\.")
 _LONGEST_USUAL_SENTENCE = 120
 _HAN_AND_HIRAGANA = "[\u3040-\u309f\u3400-\u9fff]"
 _SOUTHEAST_ASIAN = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"

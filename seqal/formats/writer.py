@@ -1,16 +1,28 @@
-"""Turning a corpus into text that is proven to read back."""
+"""Turning a corpus into files that is proven to read back."""
 
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from seqal.errors import ConfigError, InputError, listed, quote
-from seqal.formats.detect import DECIDED_BY_EXTENSION, detect, format_of_name
+from seqal.files import staged
+from seqal.formats.detect import DECIDED_BY_EXTENSION, JSON_FORMATS, detect, format_of_name
 from seqal.formats.reading import Reading
 from seqal.formats.registry import FORMATS, known_format
-from seqal.formats.source import decode
-from seqal.formats.writing import complete_sentences, is_same, normalized
+from seqal.formats.source import PIPE
+from seqal.formats.tools.filesets import Files, is_folder
+from seqal.formats.writing import (
+    as_one_document,
+    is_same,
+    lost_metadata,
+    normalized,
+    sentences_that_fit,
+    without_open_entities,
+)
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN
 
@@ -28,9 +40,11 @@ _NEUTRAL_EXTENSIONS = (
 )
 _REMEDY = "write a .jsonl file, which can hold any corpus"
 
+Output = str | bytes | Files
+
 
 def format_to_write(path: Path, format: str | None) -> str:
-    writable = [name for name, known in FORMATS.items() if known.render]
+    writable = [name for name, known in FORMATS.items() if known.render or known.files]
     name = known_format(format) if format else format_of_name(path)
     if name is None and path.suffix.lower() in _NEUTRAL_EXTENSIONS:
         return "conll"
@@ -40,20 +54,40 @@ def format_to_write(path: Path, format: str | None) -> str:
     return name
 
 
-def render(tagged: TaggedCorpus, path: Path, name: str) -> tuple[str, list[str]]:
-    """The file's text, and notes on what it leaves out."""
+def write(tagged: TaggedCorpus, path: Path, name: str) -> list[str]:
+    """Write a corpus, and return notes on what the format leaves out."""
     if not len(tagged):
         raise InputError(f"{path}: there are no sentences to write, so nothing was written")
     kept, notes = _what_fits(normalized(tagged), path, name)
-    text = _faithful_text(kept, path, name)
-    if text is None and name == "text" and (text := _same_words(kept, path)):
+    found = _faithful(kept, path, name)
+    if found is None and name == "text" and (found := _same_words(kept, path)):
         notes.append("plain text cannot mark every sentence and document as they were")
-    if text is None:
+    if found is None:
         words, tags = next(iter(_first_unwritable(kept, path, name)))
         odd = next((word for word in words if word.split() != [word]), None)
         what = f"the word {quote(odd)}" if odd else f"{quote(words)}, tagged {quote(tags)},"
         raise InputError(f"{path}: {what} would not read back from {name}; {_REMEDY}")
-    return text, [f"{path}: {note}" for note in notes]
+    output, back = found
+    if lost := lost_metadata(kept.corpus, back.corpus):
+        notes.append(f"{name} does not keep the documents' {' or '.join(lost)}; .jsonl does")
+    _save(output, path)
+    return [f"{path}: {note}" for note in notes]
+
+
+def _save(output: Output, path: Path) -> None:
+    if isinstance(output, Files):
+        output.save(path)
+    elif path == PIPE:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(_encoded(output))
+        sys.stdout.buffer.flush()
+    else:
+        with staged(path) as draft:
+            draft.write_bytes(_encoded(output))
+
+
+def _encoded(output: str | bytes) -> bytes:
+    return output.encode() if isinstance(output, str) else output
 
 
 def _what_fits(tagged: TaggedCorpus, path: Path, name: str) -> tuple[TaggedCorpus, list[str]]:
@@ -64,40 +98,65 @@ def _what_fits(tagged: TaggedCorpus, path: Path, name: str) -> tuple[TaggedCorpu
         return TaggedCorpus.untagged(tagged.corpus), notes if has_tags else []
     if has_tags and tagged.scheme not in target.schemes:
         raise InputError(f"{path}: {name} holds only span tags; pass --format conll for plain ones")
-    kept = tagged if target.says_unknown else complete_sentences(tagged)
+    notes = []
+    if target.files and not is_folder(path) and (documents := len(tagged.corpus.metadata)) > 1:
+        tagged = as_one_document(tagged)
+        notes.append(
+            f"joined {documents:,} documents, as a {name} file holds one; "
+            "name a folder to keep them apart, with their ids and metadata"
+        )
+    if target.needs_starts and (closed := without_open_entities(tagged)).tags != tagged.tags:
+        tagged = closed
+        notes.append("entities whose start is unknown were written as unknown")
+    kept = sentences_that_fit(tagged, target.holds)
     if not len(kept):
         raise InputError(f"{path}: {name} cannot say ?, which every sentence has; {_REMEDY}")
-    left_out = len(tagged) - len(kept)
-    notes = [
-        f"left out {left_out:,} of {len(tagged):,} sentences, as {name} cannot say unknown (?)"
-    ]
-    return kept, notes if left_out else []
+    if left_out := len(tagged) - len(kept):
+        notes.append(
+            f"left out {left_out:,} of {len(tagged):,} sentences, as {name} cannot say unknown (?)"
+        )
+    return kept, notes
 
 
-def _texts(tagged: TaggedCorpus, name: str) -> Iterator[str]:
-    render = FORMATS[name].render
-    return render(tagged) if render else iter(())
+def _outputs(tagged: TaggedCorpus, path: Path, name: str) -> Iterator[Output]:
+    target = FORMATS[name]
+    if target.files:
+        yield target.files.render(tagged, path)
+    elif target.render:
+        yield from target.render(tagged)
 
 
-def _faithful_text(tagged: TaggedCorpus, path: Path, name: str) -> str | None:
-    for text in _texts(tagged, name):
-        back = _read_back(text, path, name)
-        if back is not None and is_same(tagged, back):
-            return text
+def _faithful(tagged: TaggedCorpus, path: Path, name: str) -> tuple[Output, TaggedCorpus] | None:
+    """The first output that reads back as the corpus, and what was read."""
+    with suppress(UnicodeEncodeError):
+        for output in _outputs(tagged, path, name):
+            back = _read_back(output, path, name)
+            if back is not None and is_same(tagged, back):
+                return output, back
     return None
 
 
-def _same_words(tagged: TaggedCorpus, path: Path) -> str | None:
-    *_, text = _texts(tagged, "text")
-    back = _read_back(text, path, "text")
-    return text if back is not None and back.corpus.words == tagged.corpus.words else None
+def _same_words(tagged: TaggedCorpus, path: Path) -> tuple[Output, TaggedCorpus] | None:
+    *_, output = _outputs(tagged, path, "text")
+    back = _read_back(output, path, "text")
+    return (output, back) if back and back.corpus.words == tagged.corpus.words else None
 
 
-def _read_back(text: str, path: Path, name: str) -> TaggedCorpus | None:
+def _read_back(output: Output, path: Path, name: str) -> TaggedCorpus | None:
+    target = FORMATS[name]
     try:
-        reading = Reading(path, decode(text.encode(), path))
+        if isinstance(output, Files):
+            with TemporaryDirectory() as folder:
+                output.write_into(Path(folder))
+                return target.read(Reading(Path(folder)))
+        reading = Reading(path, _encoded(output))
         # Where --format overrode the extension for writing, it has to for reading too.
-        overridden = format_of_name(path) in (FORMATS if name == "text" else DECIDED_BY_EXTENSION)
+        by_name = format_of_name(path)
+        overridden = (
+            by_name in DECIDED_BY_EXTENSION
+            or (by_name in JSON_FORMATS and name not in JSON_FORMATS)
+            or (by_name is not None and name == "text")
+        )
         return FORMATS[name if overridden else detect(reading)].read(reading)
     except (InputError, UnicodeEncodeError):
         return None
@@ -107,6 +166,6 @@ def _first_unwritable(tagged: TaggedCorpus, path: Path, name: str) -> TaggedCorp
     """The sentence to blame, found by halving."""
     while len(tagged) > 1:
         first, second = map(tagged.select, np.array_split(np.arange(len(tagged)), 2))
-        fits = _same_words(first, path) if name == "text" else _faithful_text(first, path, name)
+        fits = _same_words(first, path) if name == "text" else _faithful(first, path, name)
         tagged = second if fits else first
     return tagged

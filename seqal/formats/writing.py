@@ -1,11 +1,12 @@
 """What the writers share."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, zip_longest
 
 import numpy as np
 
-from seqal.corpus import Corpus
+from seqal.corpus import NO_METADATA, Corpus, bounds_of
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN, to_iob2
 
@@ -22,9 +23,49 @@ def normalized(tagged: TaggedCorpus) -> TaggedCorpus:
     return replace(tagged, tags=tuple(chain.from_iterable(map(to_iob2, tagged.sentence_tags()))))
 
 
-def complete_sentences(tagged: TaggedCorpus) -> TaggedCorpus:
-    """The sentences whose every tag is known. `? I-LOC` and its like go whole."""
-    return tagged.select(np.flatnonzero([UNKNOWN not in tags for tags in tagged.sentence_tags()]))
+def without_open_entities(tagged: TaggedCorpus) -> TaggedCorpus:
+    """With `? I-LOC` as `? ?`, for formats in which every entity has a start."""
+    tags = list(tagged.tags)
+    for index in range(1, len(tags)):
+        if tags[index - 1] == UNKNOWN and tags[index].startswith("I-"):
+            tags[index] = UNKNOWN
+    return replace(tagged, tags=tuple(tags))
+
+
+def sentences_that_fit(
+    tagged: TaggedCorpus, holds: Callable[[Sequence[str]], bool]
+) -> TaggedCorpus:
+    """The documents that a format `holds`, and of the others the sentences with no `?`."""
+    whole = np.array(list(map(holds, tagged.document_tags())))[tagged.corpus.document_of_sentence]
+    kept = whole | [UNKNOWN not in tags for tags in tagged.sentence_tags()]
+    return tagged if kept.all() else tagged.select(np.flatnonzero(kept))
+
+
+def as_one_document(tagged: TaggedCorpus) -> TaggedCorpus:
+    """With a blank line between what were documents."""
+    corpus = tagged.corpus
+    sources = list(corpus.sources)
+    for last in (corpus.document_bounds[1:-1] - 1).tolist():
+        if source := sources[last]:
+            sources[last] = replace(source, text=source.text + "\n\n")
+    joined = replace(
+        corpus,
+        document_bounds=bounds_of([len(corpus)]),
+        sources=tuple(sources),
+        metadata=(NO_METADATA,),
+    )
+    return replace(tagged, corpus=joined)
+
+
+def lost_metadata(written: Corpus, read: Corpus) -> list[str]:
+    """What of the documents' ids and metadata did not come back."""
+    lost = set()
+    for ours, theirs in zip_longest(written.metadata, read.metadata, fillvalue=NO_METADATA):
+        if ours.id is not None and str(ours.id) != str(theirs.id):
+            lost.add("ids")
+        if ours.fields.keys() - theirs.fields.keys():
+            lost.add("metadata")
+    return sorted(lost)
 
 
 def is_same(written: TaggedCorpus, read: TaggedCorpus) -> bool:

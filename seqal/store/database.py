@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from seqal.corpus import Corpus, Source
+from seqal.corpus import Corpus, Metadata, Source
 from seqal.errors import ProjectError
 
 FORMAT_VERSION = 1
@@ -38,7 +38,8 @@ CREATE TABLE texts (
     words TEXT NOT NULL,
     sentence_bounds TEXT NOT NULL,
     document_bounds TEXT NOT NULL,
-    sources TEXT NOT NULL
+    sources TEXT NOT NULL,
+    metadata TEXT NOT NULL
 );
 CREATE TABLE log (
     id INTEGER PRIMARY KEY,
@@ -80,19 +81,20 @@ class Transaction:
             corpus.sentence_bounds.tolist(),
             corpus.document_bounds.tolist(),
             [source and (source.text, source.offsets) for source in corpus.sources],
+            [(about.id, about.fields) for about in corpus.metadata],
         )
-        query = "INSERT INTO texts VALUES (NULL, ?, ?, ?, ?)"
+        query = "INSERT INTO texts VALUES (NULL, ?, ?, ?, ?, ?)"
         return self._connection.execute(query, [json.dumps(part) for part in parts]).lastrowid
 
     def get_text(self, number: int) -> Corpus:
-        query = "SELECT words, sentence_bounds, document_bounds, sources FROM texts WHERE id = ?"
-        row = self._connection.execute(query, (number,)).fetchone()
-        words, sentence_bounds, document_bounds, sources = map(json.loads, row)
+        row = self._connection.execute("SELECT * FROM texts WHERE id = ?", (number,)).fetchone()
+        words, sentence_bounds, document_bounds, sources, metadata = map(json.loads, row[1:])
         return Corpus(
             tuple(words),
             np.array(sentence_bounds, np.int64),
             np.array(document_bounds, np.int64),
             tuple(source and Source(source[0], tuple(map(tuple, source[1]))) for source in sources),
+            tuple(Metadata(*about) for about in metadata),
         )
 
 

@@ -57,4 +57,6 @@ def test_a_misspelt_format(load):
 def test_importing_is_light():
     code = "import sys, seqal.formats; print(*sys.modules)"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert not {"torch", "spacy", "pydantic", "numba"} & set(run.stdout.split())
+    assert not {"torch", "spacy", "pydantic", "numba", "datasets", "pyarrow"} & set(
+        run.stdout.split()
+    )

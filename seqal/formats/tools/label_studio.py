@@ -1,0 +1,146 @@
+"""Label Studio's JSON export, and its flat form, JSON-MIN."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from seqal.errors import quote
+from seqal.formats.entries import entry_of, gather_records, record_of, text_key, text_of
+from seqal.formats.gathering import Entry, Mark
+from seqal.formats.reading import Reading
+from seqal.formats.records import (
+    OWN_KEY,
+    BadRecordError,
+    Record,
+    Records,
+    inner,
+    json_line,
+    load,
+    objects,
+)
+from seqal.formats.spans import Document, documents_of
+from seqal.formats.splitting import split_text
+from seqal.tagged import TaggedCorpus
+
+_FLAT_LOG_KEYS = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time")
+_LOG = "records of who annotated and when"
+
+
+def recognises(record: Record) -> bool:
+    is_task = isinstance(record.get("data"), dict) and "text" not in record
+    return is_task or "annotation_id" in record or any(map(_holds_regions, record.values()))
+
+
+def _holds_regions(value: Any) -> bool:
+    match value:
+        case [{"start": _, "labels": _}, *_]:
+            return True
+    return False
+
+
+def read(reading: Reading) -> TaggedCorpus:
+    return read_records(reading, load(reading))
+
+
+def read_records(reading: Reading, tasks: Records) -> TaggedCorpus:
+    data = {n: task["data"] if _is_full(task) else task for n, task in tasks.items()}
+    return gather_records(reading, tasks, partial(_entry, reading, text_key(reading, data)))
+
+
+def _is_full(task: Record) -> bool:
+    return isinstance(task.get("data"), dict)
+
+
+def _entry(reading: Reading, key: str, task: Record) -> Entry:
+    if not _is_full(task):
+        return _flat_entry(reading, key, task)
+    annotation = _chosen_annotation(reading, task)
+    marks: list[Mark] = []
+    others = False
+    for result in objects(annotation or {}, "result"):
+        if result.get("type", "labels") == "labels":
+            marks += _marks(inner(result, "value"))
+        else:
+            others = True
+            reading.leave_out(f"results of the type {quote(result['type'])}")
+    for kind in ("predictions", "drafts"):
+        reading.leave_out(kind, len(task[kind]) if isinstance(task.get(kind), list) else 0)
+    data = task["data"] | ({"meta": task["meta"]} if task.get("meta") else {})
+    # An annotation with only choices, say, may be from a project that never asked for spans.
+    is_sure = marks or not others
+    entry = entry_of(
+        data,
+        text_of(data, key),
+        [key],
+        marks,
+        "unknown" if annotation is None else "outside" if is_sure else "unsure",
+    )
+    # Label Studio numbers tasks anew on import, so an id in the data is the lasting one.
+    if entry.metadata.id is None:
+        entry.metadata = replace(entry.metadata, id=task.get("id"))
+    elif task.get("id") not in (None, entry.metadata.id):
+        reading.leave_out("task numbers, where the data has an id")
+    return entry
+
+
+def _chosen_annotation(reading: Reading, task: Record) -> Record | None:
+    """The ground truth, or else the latest. A skipped task has none."""
+    done = [one for one in objects(task, "annotations") if not one.get("was_cancelled")]
+    if not done:
+        return None
+    reading.leave_out("annotations other than a task's ground truth or latest", len(done) - 1)
+    reading.leave_out(_LOG, any("completed_by" in one for one in done))
+    return max(
+        reversed(done), key=lambda one: (bool(one.get("ground_truth")), str(one.get("updated_at")))
+    )
+
+
+def _flat_entry(reading: Reading, key: str, task: Record) -> Entry:
+    keys = [name for name, value in task.items() if _holds_regions(value)]
+    marks = [mark for name in keys for region in objects(task, name) for mark in _marks(region)]
+    is_annotated = bool(task.get("annotation_id"))
+    reading.leave_out(_LOG, is_annotated)
+    used = [key, *keys, *(_FLAT_LOG_KEYS if "annotation_id" in task else ())]
+    # JSON-MIN does not tell a skipped task from one that has no entities.
+    return entry_of(
+        task,
+        text_of(task, key),
+        used,
+        marks,
+        "outside" if marks else "unsure" if is_annotated else "unknown",
+    )
+
+
+def _marks(region: Record) -> list[Mark]:
+    labels = region.get("labels")
+    if not isinstance(labels, list):
+        raise BadRecordError(f'a region\'s "labels" is {quote(labels)}; give a list of names')
+    start, end, quoted = map(region.get, ("start", "end", "text"))
+    return [Mark(start, end, label, quoted) for label in labels or [None]]
+
+
+def render(tagged: TaggedCorpus) -> Iterator[str]:
+    tasks = (json_line(_task(document)) for document in documents_of(tagged))
+    yield "[\n" + ",\n".join(tasks) + "\n]\n"
+
+
+def _task(document: Document) -> Record:
+    text = document.text
+    reserved = ("text", "id", OWN_KEY)
+    data = {"text": text} | record_of(document, split_text(text), reserved, says_annotated=True)
+    task: Record = {"id": data["id"]} if type(data.get("id")) is int else {}
+    task["data"] = data
+    if data.get("meta") and isinstance(data["meta"], dict):
+        task["meta"] = data.pop("meta")
+    result = [
+        {
+            "id": f"r{number}",
+            "from_name": "label",
+            "to_name": "text",
+            "type": "labels",
+            "value": {"start": start, "end": end, "text": text[start:end], "labels": [label]},
+        }
+        for number, (start, end, label) in enumerate(document.spans, 1)
+    ]
+    return task | {"annotations": [] if document.unknown else [{"result": result}]}
