@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from operator import itemgetter
 
 from seqal.corpus import NO_METADATA, Metadata
 from seqal.errors import quote
@@ -37,7 +38,7 @@ _NO_SPACE = "SpaceAfter=No"
 
 @dataclass
 class _Sentence:
-    rows: list[list[str]] = field(default_factory=list)
+    rows: list[tuple[str, ...]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     text: str | None = None
     opens: Metadata | None = None
@@ -59,7 +60,7 @@ def read(reading: Reading) -> TaggedCorpus:
             reading.refuse(1, "no column is called FORM; name the words with --word-column")
         word = names.index("FORM")
     rows = [row for sentence in sentences for row in sentence.rows]
-    columns = {n: Column([row[n] for row in rows]) for n in range(len(names)) if n != word}
+    columns = {n: Column(list(map(itemgetter(n), rows))) for n in range(len(names)) if n != word}
     tags, scheme = _tags(reading, names, columns, tag)
 
     draft = Draft()
@@ -87,11 +88,16 @@ def _undeclared_names(reading: Reading) -> list[str]:
 def _sentences(reading: Reading, names: list[str]) -> list[_Sentence]:
     numbered = names[:1] == ["ID"]
     sentences = [_Sentence()]
+    sentence, width = sentences[0], len(names)
     for number, line in enumerate(reading.lines, 1):
-        sentence = sentences[-1]
-        if not line.strip():
+        cells = line.split("\t")
+        # Most lines are a word in the middle of a sentence, which needs none of the checks below.
+        if len(cells) == width and cells[0].isdecimal() and cells[0] != "1":
+            sentence.rows.append(tuple(cells))
+            sentence.lines.append(number)
+        elif not line.strip():
             if sentence.rows:
-                sentences.append(_Sentence())
+                sentences.append(sentence := _Sentence())
         elif line[0] == "#" and (numbered or "\t" not in line):
             if (metadata := new_document(line)) is not None:
                 sentence.opens = metadata
@@ -108,7 +114,7 @@ def _sentences(reading: Reading, names: list[str]) -> list[_Sentence]:
         elif numbered and cells[0] == "1" and sentence.rows and sentence.rows[0][0] == "1":
             reading.fault(number, "the ID '1' comes twice; put a blank line between sentences")
         elif not numbered or cells[0].isdecimal():
-            sentence.rows.append(cells)
+            sentence.rows.append(tuple(cells))
             sentence.lines.append(number)
     return [sentence for sentence in sentences if sentence.rows]
 
@@ -130,9 +136,10 @@ def _tags(
 
     place = _entity_column(reading, names, columns) if given is None else given
     for misc in called("MISC") if place in (None, given) else []:
-        found = [_ENTITY.search(cell) for cell in columns[misc].cells]
-        if any(found):
-            return [match[1] if match and match[1] != "_" else OUTSIDE for match in found], "spans"
+        found = {cell: _ENTITY.search(cell) for cell in columns[misc].counts}
+        if any(found.values()):
+            tags = {cell: m[1] if m and m[1] != "_" else OUTSIDE for cell, m in found.items()}
+            return [tags[cell] for cell in columns[misc].cells], "spans"
     plain = [n for n in called(*_PLAIN_COLUMNS) if set(columns[n].counts) != {"_"}]
     if place is None:
         return (_filled(columns[plain[0]], "plain"), "plain") if plain else ([], "spans")

@@ -79,11 +79,13 @@ def _unknown(reading: Reading, entry: Entry) -> list[Range]:
 
 def _spans(reading: Reading, entry: Entry, words: list[Range]) -> list[Span]:
     lines: dict[Span, int] = {}
-    for mark in entry.marks:
+    for given in entry.marks:
+        mark = given._replace(start=_whole(given.start), end=_whole(given.end))
         line = mark.line or entry.line
         if problem := _mark_fault(entry.text, mark):
             reading.fault(line, problem)
         elif span := _on_words(reading, mark, words):
+            reading.leave_out("second copies of a span", span in lines)
             lines.setdefault(span, line)
     kept, losses = separate(lines, reading.overlaps or "longest")
     for lost, winner in losses:
@@ -100,6 +102,11 @@ def _spans(reading: Reading, entry: Entry, words: list[Range]) -> list[Span]:
                 "remove one, or pass --overlaps longest, shortest or first",
             )
     return kept
+
+
+def _whole(offset: Any) -> Any:
+    """pandas writes 6 as 6.0."""
+    return int(offset) if isinstance(offset, float) and offset.is_integer() else offset
 
 
 def _mark_fault(text: str, mark: Mark) -> str | None:

@@ -5,7 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -17,7 +17,7 @@ from seqal.formats.gathering import Entry, gather
 from seqal.formats.reading import Reading
 from seqal.formats.records import Records
 from seqal.formats.table import WORD_NAME
-from seqal.formats.tokenizing import SENTENCE_END
+from seqal.formats.tokenizing import SENTENCE_END, is_unspaced
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN
 
@@ -72,13 +72,14 @@ def is_sheet_of_texts(reading: Reading) -> bool:
     names = [cell.strip().casefold() for cell in header]
     columns = [Column([row[place] for row in body or [header]]) for place in range(width)]
     has_tags = any(column.share(_ends_in_tag) > 0.5 for column in columns)
-    if "text" in names and (is_sheet or width > 1):
+    if not is_sheet:
+        is_regular = width > 1 and len(body) + 1 >= 0.9 * len(sample) and not has_tags
+        return is_regular and "text" in names and is_prose(columns[names.index("text")].cells)
+    if "text" in names:
         texts = columns[names.index("text")]
-        return (is_sheet or not has_tags) and (
-            is_prose(texts.cells) or (not has_tags and texts.share(lambda cell: " " in cell) > 0.3)
-        )
+        return is_prose(texts.cells) or (not has_tags and texts.share(lambda c: " " in c) > 0.3)
     is_words = has_tags or any(map(WORD_NAME.fullmatch, names))
-    return is_sheet and not is_words and any(is_prose(column.cells) for column in columns)
+    return not is_words and any(is_prose(column.cells) for column in columns)
 
 
 def _ends_in_tag(cell: str) -> bool:
@@ -120,16 +121,25 @@ def read_sheet(reading: Reading) -> TaggedCorpus:
 def _take_header(reading: Reading, rows: _Rows, width: int) -> list[str]:
     """Remove the header and any title from the rows. A column with no name gets its number."""
     head = list(islice(rows.items(), 6))
-    wanted = (reading.text_column or "text").casefold()
-    named = [line for line, row in head if wanted in (cell.strip().casefold() for cell in row)]
+    named = [line for line, row in head if _is_header_with(row, reading.text_column or "text")]
     full = [line for line, row in head if sum(map(bool, row)) >= min(2, width)]
+    if width == 1:
+        # Any row could be a text, so only a title that is marked or stands apart is one.
+        full = [
+            line
+            for before, (line, (cell,)) in pairwise(head)
+            if cell.isidentifier() and _is_title(*before, next_line=line)
+        ]
     first = (named or full or [head[0][0]])[0]
     cells = [cell.strip() for cell in rows[first]]
-    if not named and any(len(cell.split()) > 3 or SENTENCE_END.search(cell) for cell in cells):
+    wanted = (reading.text_column or "text").casefold()
+    if wanted not in map(str.casefold, cells) and _has_prose(cells):
         reading.note("the first row does not name the columns, so it is read as a text")
         return [str(place + 1) for place in range(width)]
     if first != head[0][0]:
         reading.note(f"skipped {quote(head[0][1][0])}, down to line {first - 1}, as a title")
+    if width == 1 and not named and " " in cells[0]:
+        reading.note(f"read {quote(cells[0])} as the name of the column, and not as a text")
     for line, _ in head:
         if line <= first:
             del rows[line]
@@ -137,6 +147,22 @@ def _take_header(reading: Reading, rows: _Rows, width: int) -> list[str]:
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         reading.refuse(first, f"two columns are called {quote(twice[0])}; rename one")
     return ["id" if name.casefold() == "id" and "id" not in names else name for name in names]
+
+
+def _is_header_with(row: list[str], name: str) -> bool:
+    others = [cell for cell in row if cell.strip().casefold() != name.casefold()]
+    return len(others) < len(row) and not _has_prose(others)
+
+
+def _has_prose(row: list[str]) -> bool:
+    return any(
+        len(cell.split()) > 3 or SENTENCE_END.search(cell[-20:]) or is_unspaced([cell])
+        for cell in row
+    )
+
+
+def _is_title(line: int, row: list[str], next_line: int) -> bool:
+    return row[0].startswith(("# ", "sep=")) or next_line > line + row[0].count("\n") + 1
 
 
 def _sample(reading: Reading) -> tuple[_Dialect, _Rows]:
@@ -162,7 +188,7 @@ def _sample(reading: Reading) -> tuple[_Dialect, _Rows]:
 def _width(rows: _Rows) -> int:
     """That of the row that names a `text` column, or else the commonest."""
     for row in islice(rows.values(), 6):
-        if "text" in (cell.strip().casefold() for cell in row):
+        if _is_header_with(row, "text"):
             return len(row)
     widths = Counter(map(len, rows.values()))
     return max(widths, key=lambda width: (widths[width], width))

@@ -31,6 +31,8 @@ def test_a_sheet_of_texts(load, text):
 @pytest.mark.parametrize(
     ("text", "name"),
     [
+        ('Reviews of May\n\nreview\n"Yes, we did"\n"No, we left"\n', "f.csv"),
+        ('body,kind\n"Yes, we did it",text\n"No, we left it",text\n', "f.csv"),
         ("Text\nYes, we did\nNo, we left\n", "f.csv"),
         ('"Yes, we did it."\n"No, we left it."\n', "f.csv"),
         ("text\tn\nYes, we did\t1\nNo, we left\t2\n", "f.txt"),

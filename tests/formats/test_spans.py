@@ -50,7 +50,7 @@ def test_only_a_list_of_strings_is_split(texts):
     [
         ("😀 Rome", [2, 6], [(["😀", "Rome"], ["O", "B-X"])]),
         ("Ali 😀 زار دبي", [10, 13], [(["Ali", "😀", "زار", "دبي"], ["O", "O", "O", "B-X"])]),
-        ("antiRoman", [4, 8], [(["anti", "Roma", "n"], ["O", "B-X", "O"])]),
+        ("antiRoman", [4.0, 8.0], [(["anti", "Roma", "n"], ["O", "B-X", "O"])]),
         ("to Rome now", [2, 8], [(["to", "Rome", "now"], ["O", "B-X", "O"])]),
         ("去北京", [1, 3], [(["去", "北", "京"], ["O", "B-X", "I-X"])]),
         (

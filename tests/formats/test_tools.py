@@ -196,6 +196,7 @@ def test_webanno(load, caplog, newline):
     ("old", "new", "shown"),
     [
         ("3-11\tproRoman", "3-11\tother", "f.tsv:8: 'other' is not the next word"),
+        ("2-2\t22-26\tbank\t*\t*\t_\t_\n", "", "f.tsv:15: 'bank' follows this word"),
         ("\t*\t*\t_\t_", "\t*", "f.tsv:16: "),
         ("A\\_B[1]|LOC[2]", "A\\_B[1]|X[3]", "f.tsv:14: X 'Oslos' (15 to 20) overlaps"),
     ],

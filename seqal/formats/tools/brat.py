@@ -10,7 +10,7 @@ from seqal.formats.reading import Reading
 from seqal.formats.source import read_text
 from seqal.formats.spans import Document
 from seqal.formats.tokenizing import Range
-from seqal.formats.tools.filesets import FileSet
+from seqal.formats.tools.filesets import FileSet, beside
 
 _TEXT, _ANNOTATIONS = ".txt", ".ann"
 _ENTITY = re.compile(
@@ -35,7 +35,7 @@ _Entity = tuple[Mark, list[Range]]
 
 def is_annotated(path: Path) -> bool:
     """Whether a path is the text of a pair."""
-    return path.suffix == _TEXT and path.with_suffix(_ANNOTATIONS).is_file()
+    return path.suffix.lower() == _TEXT and beside(path, _ANNOTATIONS).is_file()
 
 
 def _parse(reading: Reading) -> Entry:
@@ -72,7 +72,7 @@ def _parse(reading: Reading) -> Entry:
 
 
 def _annotated_text(reading: Reading, entities: list[_Entity]) -> str:
-    text = read_text(reading.path.with_suffix(_TEXT), reading.encoding)
+    text = read_text(beside(reading.path, _TEXT), reading.encoding)
     if not _fits(text, entities) and _fits(shorter := text.replace("\r\n", "\n"), entities):
         reading.count("read CRLF as LF in texts whose offsets count it as one character")
         return shorter

@@ -30,6 +30,11 @@ def is_folder(path: Path) -> bool:
     return path != PIPE and (path.is_dir() or not path.suffix)
 
 
+def beside(path: Path, suffix: str) -> Path:
+    """The file of the same name with another suffix, in capitals if this one's is."""
+    return path.with_suffix(suffix.upper() if path.suffix.isupper() else suffix)
+
+
 @dataclass(frozen=True)
 class Files:
     """Each document's texts by their suffix, under its name. `main` holds the annotations."""
@@ -62,9 +67,14 @@ class Files:
 
     def _save_document(self, path: Path) -> None:
         (texts,) = self.documents.values()
-        files = {path.with_suffix(suffix): text.encode() for suffix, text in texts.items()}
-        if path.suffix not in texts:
-            files[path] = files.pop(path.with_suffix(self.main))
+        files = {
+            path.with_suffix(suffix)
+            if suffix == SIDE_SUFFIX
+            else beside(path, suffix): text.encode()
+            for suffix, text in texts.items()
+        }
+        if path.suffix.lower() not in texts:
+            files[path] = files.pop(beside(path, self.main))
         # Whoever names a new file has not agreed to replace the one beside it.
         for file, data in files.items():
             if not is_occupied(path) and is_occupied(file) and file.read_bytes() != data:
@@ -97,8 +107,8 @@ class FileSet:
             return read_files(reading, self.find(path), lambda one: self._read_one(one, path))
         if self.text_suffix and path == PIPE:
             raise InputError(f"{path}: this format needs two files, so it cannot come from a pipe")
-        if path.suffix == self.text_suffix:
-            reading = reading.of(path.with_suffix(self.suffix))
+        if path.suffix.lower() == self.text_suffix:
+            reading = reading.of(beside(path, self.suffix))
         return self._read_one(reading, path.parent) or reading.refuse_as_empty()
 
     def _read_one(self, reading: Reading, folder: Path) -> TaggedCorpus | None:

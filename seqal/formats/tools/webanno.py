@@ -103,16 +103,24 @@ class _Body:
             else:
                 word_offset = int(row[3])
                 if lines:
+                    self._check_end(sentence[reached:])
                     sentence, reached, lines = "\n".join(lines).lstrip(), 0, []
                     self._sentences.append([])
                     self._append(" " * max(0, word_offset - self._offset))
                 reached = self._add_word(number, row, sentence, reached)
+        self._check_end(sentence[reached:])
         if lines:
             self._refuse(len(self._reading.lines), lines[0], "has no rows")
         return "".join(self._pieces), self._sentences, self._rows
 
+    def _check_end(self, rest: str) -> None:
+        if rest.strip():
+            self._refuse(self._rows[-1].line, rest.strip(), "follows this word, and has no rows")
+
     def _add_word(self, number: int, row: re.Match[str], sentence: str, reached: int) -> int:
-        for word in filter(None, (_unescape(row[5]), row[5])):
+        written = row[5].strip(" ")
+        # Not every program that writes this format escapes its words.
+        for word in filter(None, (_unescape(written), written)):
             start = sentence.find(word, reached)
             if start >= 0 and not sentence[reached:start].strip():
                 break
