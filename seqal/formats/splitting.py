@@ -5,7 +5,14 @@ from itertools import chain, pairwise
 
 import regex
 
-from seqal.formats.tokenizing import ABBREVIATIONS, SENTENCE_END, Range, Sentence, spacy_tokenizer
+from seqal.formats.tokenizing import (
+    ABBREVIATIONS,
+    LONGEST_USUAL_SENTENCE,
+    SENTENCE_END,
+    Range,
+    Sentence,
+    spacy_tokenizer,
+)
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 # Unlike that of `re`, this `\w` takes in combining marks, and `\X` is a whole emoji.
@@ -46,10 +53,12 @@ def group_words(text: str, words: Sequence[Range]) -> list[Sentence]:
         word, gap, after = text[start:end], text[end : following[0]], text[following[0]]
         if word not in _CLOSERS:
             stop = word if SENTENCE_END.match(word) else ""
+        # In text that is all in lower case, a sentence would otherwise never end.
+        may_open = not after.islower() or len(sentences[-1]) > LONGEST_USUAL_SENTENCE
         if breaks := gap.count("\n") or gap.count("\r"):
-            ends = breaks > 1 or bool(stop) or not after.islower()
+            ends = breaks > 1 or bool(stop) or may_open
         elif gap:
-            ends = bool(stop) and not after.islower() and after not in ",;:.)"
+            ends = bool(stop) and may_open and after not in ",;:.)"
         else:
             ends = stop in _WIDE_STOPS and after not in _CLOSERS and after not in _WIDE_STOPS
         if ends:

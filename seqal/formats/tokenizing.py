@@ -21,7 +21,7 @@ ABBREVIATIONS = (
     r"|Col|Capt|Inc|Corp|Co|Ltd|Fig|vs|cf|al|Jan|Feb|Aug|Sept?|Oct|Nov|Dec"
 )
 _ABBREVIATION = re.compile(rf"\W*(\w|\d{{1,2}}|(\w{{1,2}}\.)+\w{{1,2}}|{ABBREVIATIONS})\.")
-_LONGEST_USUAL_SENTENCE = 120
+LONGEST_USUAL_SENTENCE = 120
 _HAN_AND_HIRAGANA = "[\u3040-\u309f\u3400-\u9fff]"
 _SOUTHEAST_ASIAN = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"
 _UNSPACED = re.compile(
@@ -47,7 +47,7 @@ def is_unspaced(words: Sequence[str]) -> bool:
 def split_at_white_space(text: str) -> Iterator[Sentence]:
     words = list(_WORD.finditer(text))
     # A stop that stands alone means the text is already split, so most lines are one sentence.
-    is_paragraph = len(words) > _LONGEST_USUAL_SENTENCE
+    is_paragraph = len(words) > LONGEST_USUAL_SENTENCE
     sentence = [words[0].span()]
     for before, word in pairwise(words):
         end = SENTENCE_END.search(before[0][-20:])

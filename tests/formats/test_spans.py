@@ -32,6 +32,10 @@ def test_raw_text_is_split(text, expected):
     assert "".join(source.text for source in corpus.sources) == text
 
 
+def test_text_in_lower_case_still_gets_sentences():
+    assert {len(words) for words in corpus_of_texts(["we go on. " * 31 * 3])} == {124}
+
+
 def test_each_string_is_a_document_that_knows_its_index():
     corpus = corpus_of_texts(["Go. Now.", " ", "We didn't."], lang="en")
     assert list(corpus) == [["Go", "."], ["Now", "."], ["We", "did", "n't", "."]]

@@ -163,7 +163,7 @@ def _read_file(reading: Reading, name: str, load: Callable[[Any], Any]) -> Tagge
         table = load(pyarrow.BufferReader(reading.data))
         table.validate(full=True)
         features = Features.from_arrow_schema(table.schema)
-    except (pyarrow.ArrowException, OSError, ValueError) as error:
+    except (pyarrow.ArrowException, OSError, ValueError, TypeError, AttributeError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(
             f"{reading.path}: this cannot be read as {name} ({cause}); save it again"
