@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from operator import itemgetter
 
+from seqal.corpus import NO_METADATA, Metadata
 from seqal.errors import quote
 from seqal.formats.cells import Column
 from seqal.formats.draft import Draft
 from seqal.formats.layout import choose_span_column
 from seqal.formats.offsets import align
 from seqal.formats.reading import Reading
-from seqal.formats.table import NEW_DOCUMENT
+from seqal.formats.table import new_document
 from seqal.formats.writing import document_openers
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import OUTSIDE, UNKNOWN, Scheme
@@ -36,10 +38,10 @@ _NO_SPACE = "SpaceAfter=No"
 
 @dataclass
 class _Sentence:
-    rows: list[list[str]] = field(default_factory=list)
+    rows: list[tuple[str, ...]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     text: str | None = None
-    opens_document: bool = False
+    opens: Metadata | None = None
 
 
 def declares_columns(reading: Reading) -> bool:
@@ -58,17 +60,17 @@ def read(reading: Reading) -> TaggedCorpus:
             reading.refuse(1, "no column is called FORM; name the words with --word-column")
         word = names.index("FORM")
     rows = [row for sentence in sentences for row in sentence.rows]
-    columns = {n: Column([row[n] for row in rows]) for n in range(len(names)) if n != word}
+    columns = {n: Column(list(map(itemgetter(n), rows))) for n in range(len(names)) if n != word}
     tags, scheme = _tags(reading, names, columns, tag)
 
     draft = Draft()
-    has_documents = any(sentence.opens_document for sentence in sentences)
-    for sentence, following in pairwise([*sentences, _Sentence(opens_document=True)]):
-        if sentence.opens_document:
-            draft.start_document()
+    has_documents = any(sentence.opens is not None for sentence in sentences)
+    for sentence, following in pairwise([*sentences, _Sentence(opens=NO_METADATA)]):
+        if sentence.opens is not None:
+            draft.start_document(sentence.opens)
         words = [row[word] for row in sentence.rows]
         # A document's texts, joined, must keep its sentences apart.
-        spaced = has_documents and not following.opens_document
+        spaced = has_documents and following.opens is None
         gap = " " if spaced and _NO_SPACE not in "\t".join(sentence.rows[-1]) else ""
         source = align(sentence.text + gap, words) if sentence.text else None
         start = len(draft.words)
@@ -86,13 +88,19 @@ def _undeclared_names(reading: Reading) -> list[str]:
 def _sentences(reading: Reading, names: list[str]) -> list[_Sentence]:
     numbered = names[:1] == ["ID"]
     sentences = [_Sentence()]
+    sentence, width = sentences[0], len(names)
     for number, line in enumerate(reading.lines, 1):
-        sentence = sentences[-1]
-        if not line.strip():
+        cells = line.split("\t")
+        # Most lines are a word in the middle of a sentence, which needs none of the checks below.
+        if len(cells) == width and cells[0].isdecimal() and cells[0] != "1":
+            sentence.rows.append(tuple(cells))
+            sentence.lines.append(number)
+        elif not line.strip():
             if sentence.rows:
-                sentences.append(_Sentence())
+                sentences.append(sentence := _Sentence())
         elif line[0] == "#" and (numbered or "\t" not in line):
-            sentence.opens_document |= NEW_DOCUMENT.match(line) is not None
+            if (metadata := new_document(line)) is not None:
+                sentence.opens = metadata
             if text := _TEXT.match(line):
                 sentence.text = text[1].rstrip(" \t")
         elif len(cells := _cells(line, len(names))) != len(names):
@@ -106,7 +114,7 @@ def _sentences(reading: Reading, names: list[str]) -> list[_Sentence]:
         elif numbered and cells[0] == "1" and sentence.rows and sentence.rows[0][0] == "1":
             reading.fault(number, "the ID '1' comes twice; put a blank line between sentences")
         elif not numbered or cells[0].isdecimal():
-            sentence.rows.append(cells)
+            sentence.rows.append(tuple(cells))
             sentence.lines.append(number)
     return [sentence for sentence in sentences if sentence.rows]
 
@@ -128,9 +136,10 @@ def _tags(
 
     place = _entity_column(reading, names, columns) if given is None else given
     for misc in called("MISC") if place in (None, given) else []:
-        found = [_ENTITY.search(cell) for cell in columns[misc].cells]
-        if any(found):
-            return [match[1] if match and match[1] != "_" else OUTSIDE for match in found], "spans"
+        found = {cell: _ENTITY.search(cell) for cell in columns[misc].counts}
+        if any(found.values()):
+            tags = {cell: m[1] if m and m[1] != "_" else OUTSIDE for cell, m in found.items()}
+            return [tags[cell] for cell in columns[misc].cells], "spans"
     plain = [n for n in called(*_PLAIN_COLUMNS) if set(columns[n].counts) != {"_"}]
     if place is None:
         return (_filled(columns[plain[0]], "plain"), "plain") if plain else ([], "spans")
@@ -160,7 +169,10 @@ def _filled(column: Column, scheme: Scheme) -> list[str]:
 
 
 def render(tagged: TaggedCorpus) -> Iterator[str]:
-    openers = document_openers(tagged.corpus)
+    corpus = tagged.corpus
+    starts = corpus.document_bounds[:-1].tolist()
+    ids = {start: about.id for start, about in zip(starts, corpus.metadata, strict=True)}
+    openers = document_openers(corpus) if all(id is None for id in ids.values()) else set(ids)
     lines = []
     for index, (words, tags) in enumerate(tagged):
         source = tagged.corpus.source(index)
@@ -169,7 +181,8 @@ def render(tagged: TaggedCorpus) -> Iterator[str]:
         touches = tagged.corpus.sources[index] and index + 1 < len(tagged) and openers
         starts.append(len(source.text) if touches and index + 1 not in openers else -1)
         if index in openers:
-            lines.append(DOCUMENT_COMMENT)
+            name = "" if ids[index] is None else " ".join(str(ids[index]).split())
+            lines.append(f"# newdoc id = {name}\n" if name else DOCUMENT_COMMENT)
         text = re.sub(r"\s*[\r\n]\s*", " ", source.text.strip())
         lines.append(f"# sent_id = {index + 1}\n# text = {text}\n")
         for place, (word, tag) in enumerate(zip(words, tags, strict=True)):

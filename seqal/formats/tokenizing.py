@@ -8,18 +8,20 @@ from itertools import pairwise
 from seqal.corpus import MAX_WORD_LENGTH
 from seqal.errors import ConfigError, quote
 
+Range = tuple[int, int]
 # Each sentence is the character ranges of its words.
-Sentence = list[tuple[int, int]]
+Sentence = list[Range]
 Tokenizer = Callable[[str], Iterator[Sentence]]
 
 SENTENCE_END = re.compile(r"""[.!?…。！？؟।]+["'”’»)\]]*$""")
 
 _WORD = re.compile(r"\S+")
-_ABBREVIATION = re.compile(
-    r"\W*(\w|\d{1,2}|(\w{1,2}\.)+\w{1,2}|Mrs?|Ms|Dr|Prof|St|Sra?|Jr|Mt|No|Gen|Gov|Sen|Rep|Rev|Lt"
-    r"|Col|Capt|Inc|Corp|Co|Ltd|Fig|vs|cf|al|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\."
+ABBREVIATIONS = (
+    r"Mrs?|Ms|Dr|Prof|St|Sra?|Jr|Mt|No|Gen|Gov|Sen|Rep|Rev|Lt"
+    r"|Col|Capt|Inc|Corp|Co|Ltd|Fig|vs|cf|al|Jan|Feb|Aug|Sept?|Oct|Nov|Dec"
 )
-_LONGEST_USUAL_SENTENCE = 120
+_ABBREVIATION = re.compile(rf"\W*(\w|\d{{1,2}}|(\w{{1,2}}\.)+\w{{1,2}}|{ABBREVIATIONS})\.")
+LONGEST_USUAL_SENTENCE = 120
 _HAN_AND_HIRAGANA = "[\u3040-\u309f\u3400-\u9fff]"
 _SOUTHEAST_ASIAN = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"
 _UNSPACED = re.compile(
@@ -45,7 +47,7 @@ def is_unspaced(words: Sequence[str]) -> bool:
 def split_at_white_space(text: str) -> Iterator[Sentence]:
     words = list(_WORD.finditer(text))
     # A stop that stands alone means the text is already split, so most lines are one sentence.
-    is_paragraph = len(words) > _LONGEST_USUAL_SENTENCE
+    is_paragraph = len(words) > LONGEST_USUAL_SENTENCE
     sentence = [words[0].span()]
     for before, word in pairwise(words):
         end = SENTENCE_END.search(before[0][-20:])
