@@ -28,19 +28,26 @@ def audit_rows(project: seqal.Project, pool: seqal.TaggedCorpus, seed: int) -> l
     asked = [project.question(f"q{number + 1}") for number in range(now.questions_asked)]
     answered = [one for one in asked if one.tags]
     trained = np.unique([one.sentence for one in answered if one.kind != "audit"])
-    audits, lookalikes = sum(one.kind == "audit" for one in answered), Lookalikes(pool.corpus, trained)
+    audits, lookalikes = (
+        sum(one.kind == "audit" for one in answered),
+        Lookalikes(pool.corpus, trained),
+    )
     # The model that `train` gives is the one to cover; the one that is scored has no audit answers.
     tags = project.train().tag_corpus(pool.corpus, project._learner.features(project._history))
     wanted = score(truth, tags.sentence_tags()).f1
     scored = project._learner.tagger(project._history)
-    said = scored.tag_corpus(pool.corpus, project._learner.features(project._history)).sentence_tags()
+    said = scored.tag_corpus(
+        pool.corpus, project._learner.features(project._history)
+    ).sentence_tags()
     random, intervals = np.random.default_rng(seed), [(now.estimate.f1, *now.estimate.interval)]
     for _ in range(REDRAWS):
         fresh = (one for one in random.permutation(len(pool)).tolist() if one not in lookalikes)
         drawn = list(islice(fresh, audits))
         scores = score([truth[one] for one in drawn], [said[one] for one in drawn])
         intervals.append((scores.f1, *scores.interval))
-    return [[low <= wanted <= high, f1 - low, high - f1, f1 - wanted] for f1, low, high in intervals]
+    return [
+        [low <= wanted <= high, f1 - low, high - f1, f1 - wanted] for f1, low, high in intervals
+    ]
 
 
 def main() -> None:
@@ -52,7 +59,9 @@ def main() -> None:
     for seed in range(given.seeds):
         with tempfile.TemporaryDirectory() as folder:
             settings = {"seed": seed, **dict(given.settings)}
-            project = seqal.Project.create(folder, pool, settings=settings, cache=given.out / given.corpus / "cache")
+            project = seqal.Project.create(
+                folder, pool, settings=settings, cache=given.out / given.corpus / "cache"
+            )
             run = Run(project, AUTO, Oracle(pool), Schedule(round=ROUND_S))
             for budget in BUDGETS:
                 run.spend(Budget.parse(budget, 0))

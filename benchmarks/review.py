@@ -55,7 +55,10 @@ def main() -> None:
     given = options.parse_args()
     for name in given.corpora:
         pool, cache = read_split(given.data / name, "train"), given.out / name / "cache"
-        shares = [precision(pool, seed, cache=cache, settings=dict(given.settings)) for seed in range(given.seeds)]
+        shares = [
+            precision(pool, seed, cache=cache, settings=dict(given.settings))
+            for seed in range(given.seeds)
+        ]
         print_row(name, *(f"{share:.0%}" for share in (*shares, np.mean(shares))))
 
 

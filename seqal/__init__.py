@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from seqal.corpus import Corpus as Corpus
     from seqal.errors import SeqalError as SeqalError
     from seqal.formats import read as read
+    from seqal.formats import to_dataset as to_dataset
     from seqal.formats import write as write
     from seqal.models.api import load as load
     from seqal.models.api import train as train
@@ -39,6 +40,7 @@ _HOMES = {
     "read_batch": "batching",
     "show_progress": "progress",
     "simulate": "simulation.experiment",
+    "to_dataset": "formats",
     "train": "models.api",
     "train_policy": "simulation.policy",
     "write": "formats",

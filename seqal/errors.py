@@ -19,6 +19,10 @@ class ProjectError(SeqalError):
     """A project that cannot be made, opened or changed as asked."""
 
 
+class StoreError(ProjectError):
+    """The project's file could not be read or written. The same call may work later."""
+
+
 class ModelError(SeqalError):
     """A model or encoder that cannot be loaded or trained."""
 

@@ -34,6 +34,10 @@ def as_tagged(text: Text) -> TaggedCorpus:
     return TaggedCorpus.untagged(text if isinstance(text, Corpus) else Corpus.from_sentences(text))
 
 
+def as_optional(text: Text | None) -> TaggedCorpus | None:
+    return None if text is None else as_tagged(text)
+
+
 def as_parts(pool: Text | Sequence[TaggedCorpus | Corpus]) -> list[TaggedCorpus]:
     """One text, or a list of several, as a list."""
     several = isinstance(pool, list | tuple) and all(

@@ -196,7 +196,8 @@ def test_status_and_report(cli, project, play):
         all(text in shown.out for text in ("90% interval", "Curve", "Another hour"))
         and not shown.err
     )
-    check = f"import seqal, sys; assert seqal.Project.open({str(project.path)!r}).status().curve; assert 'torch' not in sys.modules"
+    check = "import seqal, sys; assert seqal.Project.open('project').status().curve; "
+    check += "assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)
 
 

@@ -222,5 +222,5 @@ def test_test_scores_are_kept(new_project, small, play):
     project = new_project(test=small)
     play(project)
     f1 = project.evaluate().f1
-    point = {"words_labelled": project.status().words_labelled, "f1": f1}
-    assert seqal.Project.open(project.path).status().test_scores == [point]
+    (point,) = seqal.Project.open(project.path).status().curve
+    assert (point.f1, point.words_labelled) == (f1, project.status().words_labelled)

@@ -22,12 +22,11 @@ from seqal.models import spelling
 from seqal.models.cache import FeatureCache, Vectors
 from seqal.models.features import Units
 from seqal.models.hardware import compute_type, transformer_device
-from seqal.models.passages import Passages, comes_in_documents
+from seqal.models.passages import SAMPLE_WORDS, Passages, comes_in_documents
 from seqal.models.projection import Projection, quantize
 from seqal.models.transformer import Passage, Transformer
 from seqal.runs import Runs, chunks
 
-SAMPLE_WORDS = 20_000
 SHARD_WORDS = 10_000
 # Words fed on each side of the known ones. Those further off barely move the loss.
 NEIGHBOURS = 2

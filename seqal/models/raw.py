@@ -6,7 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seqal.corpus import MAX_SENTENCE_LENGTH, MAX_WORD_LENGTH, Corpus, Indices, bounds_of
+from seqal.corpus import (
+    MAX_SENTENCE_LENGTH,
+    MAX_WORD_LENGTH,
+    NO_METADATA,
+    Corpus,
+    Indices,
+    bounds_of,
+)
 from seqal.errors import InputError, quote
 from seqal.formats.text import _documents
 from seqal.formats.tokenizing import Sentence, spacy_tokenizer
@@ -90,7 +97,8 @@ def corpus_of(
         cuts = np.arange(bounds[long], bounds[long + 1], MAX_SENTENCE_LENGTH)
         bounds = np.union1d(bounds, cuts)
     sources = (None,) * (len(bounds) - 1)
-    return Corpus(tuple(words), bounds, np.searchsorted(bounds, documents), sources)
+    metadata = (NO_METADATA,) * (len(documents) - 1)
+    return Corpus(tuple(words), bounds, np.searchsorted(bounds, documents), sources, metadata)
 
 
 def tokenizer_language(language: str) -> str:

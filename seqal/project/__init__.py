@@ -49,9 +49,9 @@ class Project(Asking, Answers):
         pool: Text | Sequence[TaggedCorpus | Corpus],
         labels: Sequence[str] | None = None,
         *,
-        labelled: TaggedCorpus | None = None,
-        test: TaggedCorpus | None = None,
-        dev: TaggedCorpus | None = None,
+        labelled: Text | None = None,
+        test: Text | None = None,
+        dev: Text | None = None,
         scheme: Scheme | None = None,
         warm_start: StrPath | None = None,
         label_map: Mapping[str, str] | None = None,
@@ -67,6 +67,7 @@ class Project(Asking, Answers):
         folder = Path(path)
         _refuse_occupied(folder)
         parts = founding.as_parts(pool)
+        labelled, test, dev = map(founding.as_optional, (labelled, test, dev))
         text = Corpus.join([part.corpus for part in parts])
         settled, source = founding.first_config(
             load_config(config, settings), text, warm_start, label_map
@@ -102,7 +103,7 @@ class Project(Asking, Answers):
     def add(
         self,
         *texts: Text,
-        labelled: TaggedCorpus | None = None,
+        labelled: Text | None = None,
         annotator: str | None = None,
     ) -> Receipt:
         """Put more text in the pool, and take the tags in `labelled` as answers.
@@ -110,6 +111,7 @@ class Project(Asking, Answers):
         Of a file that was added before, only what it has gained is added. Labelled sentences that
         are not in the pool come after it.
         """
+        labelled = founding.as_optional(labelled)
         corpora = [founding.as_tagged(text).corpus for text in texts]
         if any(hub.cannot_read(self.config, corpus) for corpus in corpora):
             logger.warning(

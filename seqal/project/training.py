@@ -1,6 +1,8 @@
 """A project's models, and how good they are."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,12 +14,12 @@ from seqal.errors import ProjectError
 from seqal.evidence.curve import Curve, estimate_of
 from seqal.evidence.truth import Truth
 from seqal.metrics import Scores
+from seqal.models import hub
 from seqal.project.core import Core
 from seqal.selection.blind import audit_order
 from seqal.status import Status, effort_of, status_of
 from seqal.store.checkpoints import Checkpoint, pack
 from seqal.store.history import History
-from seqal.tagged import TaggedCorpus
 
 if TYPE_CHECKING:
     from seqal.models.tagger import Tagger
@@ -49,9 +51,11 @@ class Training(Core):
                     "run `seqal query` and `seqal answer` first"
                 )
             if config is None and not settings:
-                return self._learner.tagger(history, final=True)
-            other = founding.other_config(self.config, config, settings, history.pool)
-            return self._learner.final_tagger(history, other)
+                tagger = self._learner.tagger(history, final=True)
+            else:
+                other = founding.other_config(self.config, config, settings, history.pool)
+                tagger = self._learner.final_tagger(history, other)
+            return replace(tagger, language=self._language)
 
     def status(self, *, update: bool = False) -> Status:
         """With `update`, first train and score the model for the latest answers."""
@@ -63,14 +67,14 @@ class Training(Core):
                     transaction.append("checkpoint", vars(checkpoint))
             return status_of(history, self.config)
 
-    def evaluate(self, test: TaggedCorpus | None = None, model: "Tagger | None" = None) -> Scores:
+    def evaluate(self, test: founding.Text | None = None, model: "Tagger | None" = None) -> Scores:
         """Score the project's model, or another, on `test`.
 
         By default that is the project's test set, or else its held-out documents, or else, for its
         own model, its audit.
         """
         with self._reading() as history:
-            truth = history.held_out("test") if test is None else test
+            truth = history.held_out("test") if test is None else founding.as_tagged(test)
             if truth is None:
                 return self._score_blind(history, model)
             if model:
@@ -97,6 +101,10 @@ class Training(Core):
             return truth.score(
                 dict(zip(history.holdout.tolist(), model.tag(documents), strict=True))
             )
+
+    @cached_property
+    def _language(self) -> str:
+        return hub.language_of(self.pool)
 
     def _score_blind(self, history: History, model: "Tagger | None") -> Scores:
         if model or history.annotations is not history.trainable:

@@ -32,14 +32,14 @@ _GRID: dict[str, Any] = {"simulation": {"strategies", "presets", "budgets", "see
 
 
 def simulate(
-    train: TaggedCorpus,
-    test: TaggedCorpus,
+    train: founding.Text,
+    test: founding.Text,
     out: StrPath,
     *,
     strategies: Sequence[object] | None = None,
     budgets: Sequence[str] | None = None,
     seeds: int | None = None,
-    dev: TaggedCorpus | None = None,
+    dev: founding.Text | None = None,
     warm_start: StrPath | None = None,
     label_map: Mapping[str, str] | None = None,
     config: ConfigSource = "default",
@@ -53,6 +53,11 @@ def simulate(
     """
     from seqal.simulation.report import render_report
 
+    train, test, dev = (
+        founding.as_tagged(train),
+        founding.as_tagged(test),
+        founding.as_optional(dev),
+    )
     loaded, out = load_config(config, settings), Path(out)
     grid = loaded.simulation
     named = {name: load_config(config, settings, load_config(name)) for name in grid.presets}

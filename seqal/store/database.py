@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from seqal.corpus import Corpus, Metadata, Source
-from seqal.errors import ProjectError
+from seqal.errors import ProjectError, StoreError
 
 FORMAT_VERSION = 1
 LOCK_WAIT_S = 60
@@ -29,6 +29,7 @@ EventKind = Literal[
     "scores",
     "holdout",
     "checkpoint",
+    "lease",
 ]
 
 _SCHEMA = f"""
@@ -138,4 +139,4 @@ class Database:
         except sqlite3.DatabaseError as error:
             kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
             remedy = _REMEDIES.get(kind, "the file is damaged; restore it from a copy")
-            raise ProjectError(f"{self.path}: {error}; {remedy}") from error
+            raise StoreError(f"{self.path}: {error}; {remedy}") from error

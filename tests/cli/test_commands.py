@@ -32,7 +32,7 @@ def test_a_whole_project(cli, pool, tiny_options, oracle, small):
     scores = json.loads(cli("evaluate", "model", pool, "--json").out)
     assert 0.3 < scores["f1"] < 1
     assert f"{100 * scores['f1']:.1f}" in cli("evaluate", "p").out
-    assert f"{100 * scores['f1']:.1f} at" in cli("status", "p").out
+    assert f"{100 * scores['f1']:.1f} (90% interval" in cli("status", "p").out
     cli("tag", "model", pool, "--out", "tagged.conll")
     assert seqal.read("tagged.conll").sentence_tags() == seqal.load("model").tag(small)
     assert f"Took back {len(answered)} answers." in cli("undo", "p").out

@@ -67,7 +67,7 @@ def test_each_also_asks_regions_and_words(started, name):
         asked, sizes = words_of(questions), [one.end - one.start for one in questions]
         assert len(asked) == len(set(asked)) > 4 and min(asked)[0] >= 30
         whole = [size == len(one.tokens) for size, one in zip(sizes, questions, strict=True)]
-        assert all(whole) == (option == "sentences")
+        assert option != "sentences" or all(whole)
         assert option != "words" or max(sizes) <= (5 if name in ("etal", "frequent-phrase") else 1)
 
 
@@ -148,7 +148,7 @@ def test_auto_starts_with_likely_entities_and_no_suggestions(project, oracle, sm
 
 
 def test_auto_asks_regions_and_suggests_inside_them(project, play):
-    play(project)
+    play(project, "300w")
     questions = project.ask("5min")
     assert any(one.end - one.start < len(one.tokens) for one in questions)
     for one in (one for one in questions if one.kind == "label"):

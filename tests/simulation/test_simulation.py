@@ -138,7 +138,7 @@ def longest(candidates):
 def test_a_grid_resumes_unless_something_changed(cli, small, tiny, tmp_path):
     def calls(*more, code=0):
         (tmp_path / "calls").write_text("")
-        options = "--config grid.toml --test pool.conll --out out --set".split()
+        options = ["--config", "grid.toml", "--test", "pool.conll", "--out", "out", "--set"]
         cli(
             "simulate",
             "pool.conll",

@@ -1,0 +1,1 @@
+"""The local servers: the page for annotators, and the backend for Label Studio."""
