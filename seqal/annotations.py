@@ -14,6 +14,9 @@ from seqal.tagset import UNKNOWN, TagSet
 
 NOT_KNOWN = -1
 
+# A sentence, its tags in one answer, and the labels that did not yet exist.
+Said = tuple[int, Sequence[str], tuple[str, ...]]
+
 # How much an answer given before a label existed leaves that label possible, from 0 to 1.
 UNSEEN_LABEL_EVIDENCE = 0.3
 # A model's guess never rules a tag out, so it cannot contradict an answer.
@@ -49,23 +52,21 @@ class Annotations:
         return cls(tagged.corpus, tagset, tags, np.zeros_like(tags))
 
     @classmethod
-    def from_answers(
-        cls,
-        corpus: Corpus,
-        tagset: TagSet,
-        answers: Iterable[tuple[int, Sequence[str], tuple[str, ...]]],
-    ) -> "Annotations":
-        """From (sentence, tags, unseen labels), oldest first. In a conflict, the later holds."""
-        tags = np.full(len(corpus.words), NOT_KNOWN, np.int16)
-        eras = np.zeros_like(tags)
-        era_of: dict[tuple[str, ...], int] = {(): 0}
+    def from_answers(cls, corpus: Corpus, tagset: TagSet, answers: Iterable[Said]) -> "Annotations":
+        blank = np.full(len(corpus.words), NOT_KNOWN, np.int16)
+        return cls(corpus, tagset, blank, np.zeros_like(blank)).with_answers(answers)
+
+    def with_answers(self, answers: Iterable[Said]) -> "Annotations":
+        """In a conflict, the later holds."""
+        corpus, tagset, tags, eras = self.corpus, self.tagset, self.tags.copy(), self.eras.copy()
+        era_of = {unseen: era for era, unseen in enumerate(self.unseen)}
         for sentence, said, unseen in answers:
             words = slice(*corpus.sentence_bounds[sentence : sentence + 2])
             new = _numbered(said, tagset)
             _overlay(tags[words], new, tagset)
             eras[words][new != NOT_KNOWN] = era_of.setdefault(unseen, len(era_of))
         eras[tags == NOT_KNOWN] = 0
-        return cls(corpus, tagset, tags, eras, tuple(era_of))
+        return replace(self, tags=tags, eras=eras, unseen=tuple(era_of))
 
     @cached_property
     def known(self) -> NDArray[np.bool_]:

@@ -8,12 +8,11 @@ from pathlib import Path
 from seqal.errors import Fault, Faults, quote, suggest
 from seqal.formats.batches import same_word
 from seqal.labels import LabelBook
-from seqal.questions import Answer, Cells, Origin, Question, Reply, marks_of
+from seqal.questions import DEFAULT_ANNOTATOR, Answer, Cells, Origin, Question, Reply, marks_of
 from seqal.store.answers import Logged
 from seqal.store.history import History
 from seqal.tagset import OUTSIDE, UNKNOWN, is_span_tag, label_of, to_iob2
 
-DEFAULT_ANNOTATOR = "me"
 _UNREADABLE = "!"
 
 
@@ -44,7 +43,7 @@ class Intake:
     answers: list[Answer] = field(default_factory=list)
     receipt: Receipt = field(default_factory=Receipt)
     notes: list[str] = field(default_factory=list)
-    _seen: dict[str | int, tuple[str, Cells]] = field(default_factory=dict)
+    _seen: dict[object, tuple[str, Cells]] = field(default_factory=dict)
     _by_sentence: dict[int, list[tuple[str, list[str]]]] = field(default_factory=dict)
 
     def check(self, replies: Iterable[Reply | Fault]) -> "Intake":
@@ -71,8 +70,7 @@ class Intake:
                 f"or a sentence from 0 to {len(pool) - 1}"
             )
         else:
-            tokens = pool.sentence(reply.sentence)
-            return Question("", reply.sentence, tokens, 0, len(tokens), [UNKNOWN] * len(tokens))
+            return Question.of_sentence(reply.sentence, pool.sentence(reply.sentence))
         self.faults.add(reply.place, problem)
         return None
 
@@ -100,9 +98,13 @@ class Intake:
 
     def _take(self, reply: Reply, question: Question) -> None:
         history, subject = self.history, question.id or question.sentence
-        versions = history.answers.about(
-            question.sentence, subject, self.annotator, self.with_undone
-        )
+        if reply.key in history.answers.by_key:
+            self.receipt.unchanged += 1
+            return
+        named = self.annotator or reply.annotator
+        versions = history.answers.about(question.sentence, subject, named, self.with_undone)
+        if reply.origin == "adjudicated":
+            versions = []  # A ruling is kept whole, even where it only repeats an answer.
         in_file = self._last_seen(reply, subject, versions)
         before = in_file or (
             versions[-1].answer.cells if versions else [None] * len(question.tokens)
@@ -110,7 +112,7 @@ class Intake:
         typed = self._typed(reply, question, in_file)
         cells = [old if new is None else new for old, new in zip(before, typed, strict=True)]
 
-        origin: Origin = "typed" if question.id else "imported"
+        origin: Origin = reply.origin or ("typed" if question.id else "imported")
         fillable = self._fillable(question, typed, cells, in_file) if reply.reviewed else []
         if fillable and self.accept_suggestions:
             origin = "accepted"
@@ -121,7 +123,7 @@ class Intake:
         if origin != "accepted" and not any(typed) and not (reply.reviewed and any(before)):
             self.receipt.unanswered += 1
             return
-        if self._is_repeat(reply, subject, cells):
+        if self._is_repeat(reply, (subject, named), cells):
             return
 
         tags = self._numbered(cells)
@@ -140,7 +142,7 @@ class Intake:
             return
 
         latest = versions[-1].answer.annotator if versions else None
-        annotator = self.annotator or latest or question.annotator or DEFAULT_ANNOTATOR
+        annotator = named or latest or question.annotator or DEFAULT_ANNOTATOR
         source = history.pool.source(question.sentence)
         new = [tag if i in changed else UNKNOWN for i, tag in enumerate(tags)]
         taken_back = (i for i in sorted(changed) if new[i] == UNKNOWN != (before[i] or UNKNOWN))
@@ -156,6 +158,8 @@ class Intake:
                 withdrawn,
                 cells,
                 reply.file,
+                reply.seconds,
+                reply.key,
             )
         )
         self._note_clashes(reply, question.sentence, new)
@@ -206,7 +210,7 @@ class Intake:
                     typed[index] = suggestion
         return typed
 
-    def _is_repeat(self, reply: Reply, subject: str | int, cells: Cells) -> bool:
+    def _is_repeat(self, reply: Reply, subject: object, cells: Cells) -> bool:
         if subject not in self._seen:
             self._seen[subject] = reply.place, cells
             return False

@@ -83,6 +83,12 @@ class AuditConfig(_Section):
     share: Literal["auto"] | Share
 
 
+class PageConfig(_Section):
+    overlap: Annotated[float, Field(ge=0, le=1)]
+    lease_s: Positive
+    idle_s: Positive
+
+
 class StoppingConfig(_Section):
     budget: str
     target_f1: Share
@@ -138,6 +144,7 @@ class Config(_Section):
     selection: SelectionConfig
     audit: AuditConfig
     stopping: StoppingConfig
+    page: PageConfig
     hardware: HardwareConfig
     effort: EffortConfig
     simulation: SimulationConfig
@@ -194,7 +201,7 @@ class Config(_Section):
 ConfigSource = Config | StrPath
 
 # The sections that do not bear on a trained model, and so may change in the course of a project.
-ADJUSTABLE = ("selection", "audit", "stopping", "effort", "simulation")
+ADJUSTABLE = ("selection", "audit", "stopping", "page", "effort", "simulation")
 
 
 def presets() -> dict[str, str]:

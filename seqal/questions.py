@@ -12,7 +12,8 @@ from seqal.tagset import OUTSIDE, UNKNOWN, Scheme
 Kind = Literal["label", "second-look", "review", "audit", "holdout"]
 # These are about words that already have an answer.
 SECOND_KINDS = ("second-look", "review")
-Origin = Literal["typed", "accepted", "imported"]
+Origin = Literal["typed", "accepted", "imported", "unsure", "adjudicated"]
+DEFAULT_ANNOTATOR = "me"
 # A sentence's tags just as a person spelt them, with None for a blank.
 Cells = list[str | None]
 
@@ -37,6 +38,11 @@ class Question:
     annotator: str | None = None
     earlier: list[str] | None = None
 
+    @classmethod
+    def of_sentence(cls, sentence: int, tokens: list[str]) -> "Question":
+        """A whole sentence that nobody asked about."""
+        return cls("", sentence, tokens, 0, len(tokens), [UNKNOWN] * len(tokens))
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -45,6 +51,8 @@ class Reply:
     `tags` has None for a word left blank, or is None if all were. `place` says where the reply
     stands, for messages, and `word_places` where each word does if they stand apart.
     `context_is_unknown` means that the words outside the region went out already marked `?`.
+    `annotator` is who gave it, where the import names nobody, and `seconds` how long they took.
+    A reply with a `key` is taken once, however often it is sent.
     """
 
     place: str
@@ -57,6 +65,10 @@ class Reply:
     word_places: Sequence[str] = ()
     context_is_unknown: bool = False
     file: str | None = None
+    annotator: str | None = None
+    origin: Origin | None = None
+    seconds: float | None = None
+    key: str | None = None
 
     @classmethod
     def to(cls, question: Question | str, tags: Sequence[str]) -> "Reply":
@@ -98,6 +110,8 @@ class Answer:
     withdrawn: tuple[tuple[int, int], ...]
     cells: Cells
     file: str | None
+    seconds: float | None = None
+    key: str | None = None
 
     @property
     def subject(self) -> str | int:

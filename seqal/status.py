@@ -1,5 +1,6 @@
 """Where a project stands."""
 
+from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from seqal.errors import counted
 from seqal.evidence.curve import Curve, Estimate
 from seqal.evidence.stopping import Advice, advise
 from seqal.selection.budget import Costs, Unit
+from seqal.selection.pace import speed
 from seqal.store.history import History
 from seqal.tagset import UNKNOWN, Scheme
 
@@ -18,6 +20,7 @@ from seqal.tagset import UNKNOWN, Scheme
 class Status:
     """`labels` counts answered entities, or words for plain tags. `effort_s` is modelled time.
 
+    `seconds_spent` is each person's real time on the page.
     `estimate` is the last point of the `curve`: the latest model that has been scored.
     """
 
@@ -29,6 +32,7 @@ class Status:
     questions_answered: int
     questions_waiting: int
     effort_s: float
+    seconds_spent: dict[str, float]
     scheme: Scheme
     labels: dict[str, int]
     model: str
@@ -56,6 +60,9 @@ class Status:
             "Effort": f"{self.effort_s / 60:,.0f} modelled minutes",
             "Model": self.model,
         }
+        if self.seconds_spent:
+            times = (f"{name} {total / 60:,.1f} min" for name, total in self.seconds_spent.items())
+            lines["Time spent"] = ", ".join(times)
         if self.holdout_words:
             lines["Held out"] = (
                 f"{counted(self.holdout_words, 'word')}, {self.holdout_words_labelled:,} labelled"
@@ -81,6 +88,9 @@ def status_of(history: History, config: Config) -> Status:
         "questions": answered,
         "seconds": effort_of(history, config),
     }
+    seconds: defaultdict[str, float] = defaultdict(float)
+    for entry in history.answers.entries:
+        seconds[entry.answer.annotator] += entry.answer.seconds or 0
     holdout = annotations.known[pool.words_of(history.holdout)]
     return Status(
         sentences=len(pool),
@@ -91,6 +101,7 @@ def status_of(history: History, config: Config) -> Status:
         questions_answered=answered,
         questions_waiting=sum(1 for _ in history.waiting()),
         effort_s=spent["seconds"],
+        seconds_spent={name: round(total, 1) for name, total in seconds.items() if total},
         scheme=history.labels.scheme,
         labels=annotations.label_counts,
         model=config.description,
@@ -98,7 +109,9 @@ def status_of(history: History, config: Config) -> Status:
         holdout_words_labelled=int(holdout.sum()),
         estimate=curve.points[-1] if curve.points else None,
         curve=curve.points,
-        advice=advise(curve, spent, len(pool.words), config.stopping),
+        advice=advise(
+            curve, spent, len(pool.words), config.stopping, speed(history, config.effort)
+        ),
     )
 
 

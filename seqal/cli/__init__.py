@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import typer
 
-from seqal.cli import exchange, experiments, labels, measuring, models, projects, rounds
+from seqal.cli import annotating, exchange, experiments, labels, measuring, models, projects, rounds
 from seqal.errors import SeqalError
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for command in (
     projects.init,
     projects.add,
     projects.encode,
+    annotating.annotate,
     rounds.query,
     rounds.answer,
     rounds.review,

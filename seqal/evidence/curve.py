@@ -64,8 +64,11 @@ class Curve:
     def audit_scores(self, checkpoint: Checkpoint, among: Iterable[int] | None = None) -> Scores:
         return self._truth.score(self._predictions(checkpoint, among or self._truth.tags))
 
-    def next_hour(self) -> tuple[float, float] | None:
-        """The F1 that it should add, and a hopeful figure, if F1 is linear in log effort."""
+    def next_hour(self, speed: float = 1) -> tuple[float, float] | None:
+        """The F1 that it should add, and a hopeful figure, if F1 is linear in log effort.
+
+        `speed` is the modelled seconds of labelling that get done in a real one.
+        """
         stages: Sequence[Estimate | Checkpoint] = self._tested or self._checkpoints
         if not stages:
             return None
@@ -83,7 +86,7 @@ class Curve:
             rise, hopeful = now.f1 - before.f1, float(np.quantile(rises, _HOPEFUL_QUANTILE))
         else:
             rise = hopeful = self._tested[-1].f1 - self._tested[stages.index(first)].f1
-        scale = log(1 + 3600 / last.effort_s) / log(last.effort_s / first.effort_s)
+        scale = log(1 + 3600 * speed / last.effort_s) / log(last.effort_s / first.effort_s)
         room = 1 - self.points[-1].f1
         return float(np.clip(rise * scale, 0, room)), float(np.clip(hopeful * scale, 0, room))
 

@@ -25,13 +25,17 @@ class Advice:
 
 
 def advise(
-    curve: Curve, spent: Mapping[Unit, float], pool_words: int, settings: StoppingConfig
+    curve: Curve,
+    spent: Mapping[Unit, float],
+    pool_words: int,
+    settings: StoppingConfig,
+    speed: float = 1,
 ) -> Advice:
-    agreements, gain = curve.agreements(settings.kappa_rounds), curve.next_hour()
+    agreements, gain = curve.agreements(settings.kappa_rounds), curve.next_hour(speed)
     budget = Budget.parse(settings.budget, pool_words) if settings.budget else None
     latest = curve.points[-1] if curve.points else None
     is_early, reasons = spent["seconds"] < _EARLIEST_S, {}
-    if budget and spent[budget.unit] >= budget.amount:
+    if budget and spent[budget.unit] >= budget.amount * (speed if budget.unit == "seconds" else 1):
         reasons["budget"] = f"the budget of {settings.budget} is spent"
     if latest and 0 < settings.target_f1 <= (latest.f1 + latest.interval[0]) / 2:
         reasons["target"] = f"F1 has reached the target of {100 * settings.target_f1:g}"

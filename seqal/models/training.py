@@ -55,9 +55,7 @@ def train(
         fed = np.repeat(fed, counts)
     random = np.random.default_rng(config.seed)
     noise = Noise(random)
-    steps = max(
-        1, round(lesson.step_share * (settings.steps + len(taught) // settings.words_per_step))
-    )
+    steps = max(1, round(lesson.step_share * steps_for(len(taught), config)))
     padded = config.model.encoder in ("bilstm", "finetuned") or config.model.decoder == "lstm"
     batches = _batches(fed, units.sizes, settings.batch_words, padded, random)
     checks = {steps * number // _CHECKS - 1 for number in range(2, _CHECKS + 1)}
@@ -83,6 +81,10 @@ def train(
     if first:
         last = network.weights()
         network.load_weights({name: first[name].lerp(last[name], lesson.reach) for name in last})
+
+
+def steps_for(words: int, config: Config) -> int:
+    return config.training.steps + words // config.training.words_per_step
 
 
 def descend(

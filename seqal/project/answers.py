@@ -74,6 +74,13 @@ class Answers(Core):
         with self._writing() as (_, transaction):
             transaction.append("recall", {"file": file, "cells": cells})
 
+    def take_back(self, key: str) -> None:
+        """Undo the answer that came with this key, if it stands."""
+        with self._writing() as (history, transaction):
+            entry = history.answers.by_key.get(key)
+            if entry and entry in history.answers.about(entry.answer.sentence):
+                transaction.append("undo", {"answers": [entry.number]})
+
     def undo(
         self, question: Question | str | None = None, annotator: str | None = None
     ) -> list[Answer]:

@@ -8,7 +8,7 @@ import numpy as np
 from seqal.corpus import Corpus
 from seqal.errors import ProjectError
 from seqal.project.training import Training
-from seqal.questions import Question
+from seqal.questions import DEFAULT_ANNOTATOR, Question
 from seqal.selection.blind import choose_holdout
 from seqal.selection.budget import Budget
 from seqal.selection.review import plan_review
@@ -29,6 +29,7 @@ class Asking(Training):
         The list is empty if nothing is left to ask that fits the budget.
         """
         from seqal.selection.finding import find_strategy
+        from seqal.selection.pace import fit_paces
         from seqal.selection.rounds import Round
 
         chosen = find_strategy(strategy, self.config, self.tagset.scheme)
@@ -36,7 +37,8 @@ class Asking(Training):
         def plan(history: History, limit: Budget) -> Plan:
             if chosen.kind == "holdout" and not len(history.holdout):
                 raise ProjectError(f"{self.path} holds out nothing; run `seqal holdout` first")
-            made = Round(history, self._learner, self.config).plan(limit, chosen)
+            pace = fit_paces(history, self.config.effort).get(annotator or DEFAULT_ANNOTATOR)
+            made = Round(history, self._learner, self.config, pace).plan(limit, chosen)
             if chosen.kind == "holdout" or not made.has_learned:
                 return made.questions, None
             audits = [one.sentence for one in made.questions if one.kind == "audit"]
@@ -101,7 +103,7 @@ class Asking(Training):
                     plan = [Asked(len(history.pool) - 1, 0, len(suggested), suggested, "label")]
                     (asked,) = history.numbered(plan, annotator)
                     transaction.append(
-                        "round", {"strategy": chosen.name, "questions": [asked], "streamed": True}
+                        "round", {"strategy": chosen.name, "questions": [asked], "via": "stream"}
                     )
                 yield history.question(asked.id)
 

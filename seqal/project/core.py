@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from seqal.config import ADJUSTABLE, Config, stored_config
 from seqal.corpus import Corpus
@@ -19,6 +19,8 @@ from seqal.tagset import TagSet
 
 if TYPE_CHECKING:
     from seqal.models.learner import Learner
+
+AnyLearner = TypeVar("AnyLearner", bound="Learner")
 
 CONFIG = "config.json"
 DATABASE = "project.sqlite"
@@ -72,11 +74,15 @@ class Core:
     @cached_property
     def _learner(self) -> "Learner":
         from seqal.models.learner import Learner
+
+        return self._new_learner(Learner)
+
+    def _new_learner(self, kind: type[AnyLearner]) -> AnyLearner:
         from seqal.models.tagger import Tagger
 
         folder = self._database.path.parent
         source = Tagger.load(folder / WARM_START) if self._history.is_warm else None
-        return Learner(self.config, self._cache, folder / CACHE, source)
+        return kind(self.config, self._cache, folder / CACHE, source)
 
     @contextmanager
     def _reading(self) -> Iterator[History]:

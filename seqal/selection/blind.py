@@ -26,8 +26,10 @@ def audit_order(history: History, config: Config) -> Indices:
     return np.argsort(np.random.default_rng([config.seed, 1, 1]).random(len(history.pool)))
 
 
-def plan_audit(history: History, config: Config, budget: Budget) -> tuple[list[Asked], float]:
-    """The next untouched sentences in that order, and their cost.
+def plan_audit(
+    history: History, config: Config, budget: Budget, early: bool = False
+) -> tuple[list[Asked], float]:
+    """The next untouched sentences in that order, and their cost: those due, unless `early`.
 
     One that does not fit waits for a later round: to pass it over would favour short sentences.
     """
@@ -52,7 +54,7 @@ def plan_audit(history: History, config: Config, budget: Budget) -> tuple[list[A
         if cost > budget.amount or sentence in trained:
             continue
         limit = min(1, _CATCH_UP * share) * budget.amount if plan else budget.amount
-        if spent + cost > min(owed, limit):
+        if spent + cost > (limit if early else min(owed, limit)):
             break
         plan.append(Asked.about(pool, words.start, words.stop - words.start, "audit"))
         spent += cost

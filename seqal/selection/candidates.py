@@ -13,6 +13,7 @@ from seqal.config import Config
 from seqal.corpus import Indices, bounds_of
 from seqal.errors import ConfigError
 from seqal.selection.budget import Budget, Costs
+from seqal.selection.pace import Pace
 
 if TYPE_CHECKING:
     from seqal.models.posterior import Posterior
@@ -39,6 +40,7 @@ class Candidates:
     budget: Budget
     config: Config
     random: np.random.Generator
+    pace: Pace | None = None
 
     @cached_property
     def posterior(self) -> "Posterior":
@@ -93,10 +95,28 @@ class Candidates:
 
     def cost(self, starts: Indices, ends: Indices, with_entities: bool = True) -> Scores:
         """What these regions of rows are expected to cost, in the budget's unit."""
-        entities = self._entities_before[ends] - self._entities_before[starts]
+        entities = np.minimum(*self._marking(starts, ends)) if with_entities else 0
         first = self.words[starts]
         costs = Costs(self.annotations.corpus, self.config.effort, self.annotations.tagset.scheme)
-        return costs.of(self.budget.unit, first, first + ends - starts, entities * with_entities)
+        return costs.of(self.budget.unit, first, first + ends - starts, entities)
+
+    def is_quicker_afresh(self, start: int, end: int) -> bool:
+        """Whether this annotator would lose time by having to correct the suggestion."""
+        afresh, confirming = self._marking(np.array([start]), np.array([end]))
+        return bool(afresh[0] < confirming[0])
+
+    def _marking(self, starts: Indices, ends: Indices) -> tuple[Scores, Scores]:
+        """The entities expected, and as how many they count when a suggestion is shown."""
+        entities = self._entities_before[ends] - self._entities_before[starts]
+        if self.pace is None or self.model is None:
+            return entities, entities
+        errors = self._errors_before[ends] - self._errors_before[starts]
+        confirming = self.pace.confirming(entities, errors)
+        return (entities if self.annotations.tagset.scheme == "spans" else confirming), confirming
+
+    @cached_property
+    def _errors_before(self) -> Scores:
+        return np.cumsum(np.append(0.0, 1 - self.posterior.marginals.max(1)))
 
     @cached_property
     def _entities_before(self) -> Scores:

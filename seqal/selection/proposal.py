@@ -13,8 +13,8 @@ from seqal.selection.regions import Region, Regions
 
 Extent = Literal["sentences", "regions", "words"]
 
-# Seconds added to each question's cost, standing in for the entity that it most likely holds.
-OVERHEAD_S = 3.0
+# Each question is charged this much of an entity, standing in for those that it holds.
+_USUAL_ENTITIES = 3 / 4.7
 # A shortlist would spend the budget this many times over.
 _SHORTLISTED_BUDGETS = 8
 _SHORTLIST_SIZES = 100, 4000
@@ -97,4 +97,8 @@ class Proposal:
 
 
 def _overhead(candidates: Candidates) -> float:
-    return OVERHEAD_S if candidates.budget.unit == "seconds" else 0.0
+    entities, pace = _USUAL_ENTITIES, candidates.pace
+    if pace:
+        entities *= min(1, float(pace.confirming(np.ones(1), np.full(1, 0.5))[0]))
+    is_timed = candidates.budget.unit == "seconds"
+    return round(entities * candidates.config.effort.entity_s, 6) if is_timed else 0.0

@@ -23,6 +23,7 @@ class Logged:
 class AnswerLog:
     def __init__(self) -> None:
         self.entries: list[Logged] = []
+        self.by_key: dict[str, Logged] = {}
         self._undone: set[int] = set()
         self._by_sentence: defaultdict[int, list[Logged]] = defaultdict(list)
         # For a question recalled to a file: how many answers there were then, and what was written.
@@ -31,6 +32,8 @@ class AnswerLog:
     def append(self, answer: Answer, event: int, in_force: tuple[int, ...]) -> None:
         self.entries.append(Logged(answer, len(self.entries), event, in_force))
         self._by_sentence[answer.sentence].append(self.entries[-1])
+        if answer.key:
+            self.by_key[answer.key] = self.entries[-1]
 
     def undo(self, numbers: Iterable[int]) -> None:
         for number in numbers:
@@ -70,13 +73,14 @@ class AnswerLog:
         imports = (one.answer for one in reversed(versions) if one.number >= since)
         return next((answer.cells for answer in imports if answer.file == file), cells)
 
+    @property
+    def live(self) -> list[Logged]:
+        """The answers that are not undone, oldest first."""
+        return [entry for entry in self.entries if entry.number not in self._undone]
+
     def last_import(self, annotator: str | None) -> list[Logged]:
         """The latest answers, not undone, that came in together."""
-        live = [
-            entry
-            for entry in self.entries
-            if entry.number not in self._undone and annotator in (None, entry.answer.annotator)
-        ]
+        live = [entry for entry in self.live if annotator in (None, entry.answer.annotator)]
         return [entry for entry in live if entry.event == live[-1].event]
 
 

@@ -29,7 +29,6 @@ EventKind = Literal[
     "scores",
     "holdout",
     "checkpoint",
-    "lease",
 ]
 
 _SCHEMA = f"""

@@ -58,6 +58,11 @@ class History:
         # The labels that each question's suggestion was spelt in: when asked, and when recalled.
         self._spelt_in: dict[str, list[LabelBook]] = {}
         self._asked_before_new_label = 0
+        # The questions that were asked on the page, which may hand them to someone else.
+        self.on_page: list[str] = []
+        self._label_sets: dict[tuple[int, ...], None] = {}
+        self._settled: Annotations | None = None
+        self._unsettled: set[int] = set()
 
     def catch_up(self, transaction: Transaction) -> None:
         for event, kind, body in transaction.events_after(self.last_event):
@@ -70,14 +75,21 @@ class History:
 
     @cached_property
     def annotations(self) -> Annotations:
-        unseen = {ids: self._unseen(ids) for ids in {one.in_force for one in self.answers.entries}}
+        """Only the sentences whose answers have changed are worked out again."""
+        unseen = {ids: self._unseen(ids) for ids in self._label_sets}
+        if self._settled is None:
+            eras = tuple(dict.fromkeys([(), *unseen.values()]))
+            self._settled = replace(Annotations.empty(self.pool, self.labels.tagset), unseen=eras)
+            self._unsettled = set(self.answers.sentences)
+        changed, self._unsettled = sorted(self._unsettled), set()
         said = (
             (sentence, tags, unseen[entry.in_force])
-            for sentence in self.answers.sentences
+            for sentence in changed
             for entries in [self.answers.about(sentence)]
             for entry, tags in zip(entries, self._still_said(sentence, entries), strict=True)
         )
-        return Annotations.from_answers(self.pool, self.labels.tagset, said)
+        self._settled = self._settled.without(np.array(changed, np.int64)).with_answers(said)
+        return self._settled
 
     @cached_property
     def trainable(self) -> Annotations:
@@ -125,6 +137,17 @@ class History:
         rows = self._still_said(sentence, self.answers.about(sentence, subject))
         start, end = self.pool.sentence_bounds[sentence : sentence + 2]
         return combine(rows, self.labels.tagset) if rows else [UNKNOWN] * (end - start)
+
+    def tags_by_annotator(self, sentence: int, subject: str | int) -> dict[str, list[str]]:
+        """What each person says of a question or a sentence, rulings aside."""
+        entries: dict[str, list[Logged]] = {}
+        for entry in self.answers.about(sentence, subject):
+            if entry.answer.origin != "adjudicated":
+                entries.setdefault(entry.answer.annotator, []).append(entry)
+        tagset = self.labels.tagset
+        return {
+            name: combine(self._still_said(sentence, own), tagset) for name, own in entries.items()
+        }
 
     def is_answered(self, asked: Asked) -> bool:
         return bool(self.answers.about(asked.sentence, asked.id))
@@ -204,6 +227,8 @@ class History:
     def _apply(self, event: int, kind: EventKind, body: Any, transaction: Transaction) -> None:
         if kind in ("labels", "pool", "answers", "undo"):
             vars(self).pop("annotations", None)
+        if kind in ("labels", "pool"):
+            self._settled = None
         if kind not in ("recall", "scores", "checkpoint"):
             for derived in ("trainable", "unaudited", "audited"):
                 vars(self).pop(derived, None)
@@ -226,7 +251,9 @@ class History:
                 corpus = transaction.get_text(body["text"])
                 self._held_out[kind] = TaggedCorpus(corpus, tuple(body["tags"]), self.labels.scheme)
             case "round":
-                self.rounds += not body.get("streamed")
+                self.rounds += "via" not in body
+                if body.get("via") == "page":
+                    self.on_page += [asked["id"] for asked in body["questions"]]
                 self.asked |= {asked["id"]: Asked(**asked) for asked in body["questions"]}
                 self._spelt_in |= {asked["id"]: [self.labels] for asked in body["questions"]}
             case "recall":
@@ -239,8 +266,13 @@ class History:
                     withdrawn = tuple(map(tuple, fields["withdrawn"]))
                     answer = Answer(**fields | {"marks": marks, "withdrawn": withdrawn})
                     self.answers.append(answer, event, tuple(body["in_force"]))
+                    self._unsettled.add(answer.sentence)
+                self._label_sets[tuple(body["in_force"])] = None
             case "undo":
                 self.answers.undo(body["answers"])
+                self._unsettled |= {
+                    self.answers.entries[n].answer.sentence for n in body["answers"]
+                }
             case "release":
                 self.released.update(body["questions"])
             case "scores":

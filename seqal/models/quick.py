@@ -1,0 +1,44 @@
+"""A learner that keeps up with single answers, however many there have been."""
+
+from dataclasses import replace
+
+from seqal.models.learner import Learner
+from seqal.models.tagger import Tagger
+from seqal.models.training import Lesson, steps_for
+from seqal.store.history import History
+
+# With more steps than this, the last model is trained on for half as many.
+_MOST_STEPS = 330
+_GROWTH = 1.1
+
+
+class QuickLearner(Learner):
+    """It starts afresh while that is quick, and after that whenever the answers grow by a tenth."""
+
+    is_afresh = True
+    _latest: tuple[object, Tagger] | None = None
+    _afresh_at = 0
+
+    def tagger(self, history: History, final: bool = False) -> Tagger:
+        annotations, features = history.unaudited, self.features(history)
+        if final:
+            return super().tagger(history, final)
+        if self._latest and self._latest[0] == (annotations.digest, features):
+            return self._latest[1]
+        last, words = self._latest and self._latest[1], annotations.words_labelled
+        steps = steps_for(words, self._config)
+        self.is_afresh = (
+            last is None
+            or (last.tagset, last.featurizer) != (annotations.tagset, features.featurizer)
+            or steps <= _MOST_STEPS
+            or not self._afresh_at / _GROWTH < words < self._afresh_at * _GROWTH
+        )
+        if self.is_afresh:
+            tagger, self._afresh_at = super().tagger(history), words
+        else:
+            tagger = Tagger.fit(
+                features, annotations, self._config, last, Lesson(_MOST_STEPS / 2 / steps)
+            )
+            tagger = replace(tagger, source=self._renamed_source(history))
+        self._latest = (annotations.digest, features), tagger
+        return tagger

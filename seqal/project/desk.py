@@ -1,0 +1,165 @@
+"""A project that hands out questions one at a time, to several people at once."""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from seqal.files import StrPath
+from seqal.project import Project
+from seqal.project.ranking import QUEUED, Ranking
+from seqal.selection.blind import audit_share, plan_audit
+from seqal.selection.budget import Costs
+from seqal.selection.finding import find_strategy
+from seqal.selection.rounds import SECOND_LOOK_SHARE, Round
+from seqal.selection.strategies import AUTO
+from seqal.store.history import Asked, History
+from seqal.tagset import UNKNOWN
+
+# What is chosen from while there is no ranking, or when the last one is used up.
+_STOPGAP_SENTENCES = 1000
+# Someone who joins late gets one of the earlier questions in so many.
+_SECOND_OPINION_TURN = 3
+
+
+class Desk(Project):
+    """Leases live in memory: after a restart, a question is kept for whoever it was first for."""
+
+    def __init__(self, path: StrPath, cache: StrPath | None = None, strategy: str = "auto") -> None:
+        super().__init__(path, cache)
+        self.ranking = Ranking()
+        self._strategy = find_strategy(strategy, self.config, self.tagset.scheme)
+        self._turns = Counter[str]()
+        self._audit_owed_s = 0.0
+        self._handed: tuple[Ranking, set[tuple[str, ...]]] = self.ranking, set()
+        with self._reading() as history:
+            unanswered = (one for one in self._open(history) if not history.is_answered(one))
+            self._leases = {one.id: (one.annotator or "", time.monotonic()) for one in unanswered}
+
+    def lease(self, annotator: str, held: Collection[str] = ()) -> str | None:
+        """The id of this person's next question, other than those they hold, if any is left."""
+        with self._reading() as history:
+            self._turns[annotator] += 1
+            question = self._again(history, annotator, held, self._turns[annotator])
+            question = (
+                question
+                or self._new(history, annotator)
+                or self._again(history, annotator, held, 0)
+            )
+            if question:
+                self._leases[question] = annotator, time.monotonic()
+            return question
+
+    def renew(self, annotator: str, held: Collection[str]) -> None:
+        with self._lock:
+            for question in held:
+                if self._leases.get(question, ("",))[0] == annotator:
+                    self._leases[question] = annotator, time.monotonic()
+
+    def close(self) -> None:
+        """Free the words of questions that nobody has answered."""
+        with self._reading() as history:
+            self.release(one.id for one in self._open(history) if not history.is_answered(one))
+
+    def _open(self, history: History) -> Iterator[Asked]:
+        return (history.asked[one] for one in history.on_page if one not in history.released)
+
+    def _again(
+        self, history: History, annotator: str, held: Collection[str], turn: int
+    ) -> str | None:
+        """One that was asked before: their own, one abandoned or skipped, or a second opinion."""
+        share, lapsed = self.config.page.overlap, time.monotonic() - self.config.page.lease_s
+        found: list[tuple[int, int, str]] = []
+        for number, asked in enumerate(self._open(history)):
+            answers = [entry.answer for entry in history.answers.about(asked.sentence, asked.id)]
+            people = {answer.annotator for answer in answers}
+            holder, renewed = self._leases.get(asked.id, (None, 0.0))
+            if annotator in people or asked.id in held:
+                continue
+            if holder == annotator:
+                return asked.id
+            if holder is not None and holder not in people and renewed > lapsed:
+                continue
+            opinions, serial = (
+                len({one.annotator for one in answers if one.marks}),
+                int(asked.id[1:]),
+            )
+            is_double = int(serial * share) > int((serial - 1) * share)
+            if opinions < 1 + is_double and len(people) < 3:
+                found.append((len(people), number, asked.id))
+        is_due = share > 1 / _SECOND_OPINION_TURN or turn % _SECOND_OPINION_TURN == 0
+        return next((one for people, _, one in sorted(found) if is_due or not people), None)
+
+    def _new(self, history: History, annotator: str) -> str | None:
+        for is_used_up in (False, True):
+            if is_used_up:
+                self.ranking = self._stopgap(history)
+            with self._writing() as (history, transaction):
+                if chosen := self._choose(history, annotator):
+                    (asked,) = history.numbered([chosen], annotator)
+                    body = {"strategy": self._strategy.name, "questions": [asked], "via": "page"}
+                    transaction.append("round", body)
+                    return asked.id
+        return None
+
+    def _choose(self, history: History, annotator: str) -> Asked | None:
+        ranking, pool = self.ranking, history.pool
+        if self._handed[0] is not ranking:
+            # A ranking knows nothing of what was handed out while it was being made.
+            latest = (history.asked[one] for one in history.on_page[-len(self._turns) * 2 :])
+            self._handed = ranking, {pool.words[history.words_of(one)] for one in latest}
+        queue = [*ranking.own.get(annotator, ()), *ranking.common]
+        askable = {kind: history.askable(kind) for kind in {"audit", *(one.kind for one in queue)}}
+        audit = next(
+            (one for one in ranking.audits if askable["audit"][history.words_of(one)].all()), None
+        )
+        looks_again = self._turns[annotator] % round(1 / SECOND_LOOK_SHARE) == 0
+        chosen = min(
+            (one for one in queue if askable[one.kind][history.words_of(one)].all()),
+            key=lambda one: (
+                pool.words[history.words_of(one)] in self._handed[1],
+                (one.kind == "second-look") != looks_again,
+            ),
+            default=None,
+        )
+        if audit and self._audit_owed_s >= self._seconds(history, audit) / 2:
+            chosen = audit
+        if chosen is None:
+            return None
+        self._handed[1].add(pool.words[history.words_of(chosen)])
+        share = audit_share(history, self.config) * bool(ranking.audits)
+        self._audit_owed_s += self._seconds(history, chosen) * (share - (chosen is audit))
+        if not set(ranking.labels) <= set(history.labels.in_force):
+            return replace(chosen, suggested=[UNKNOWN] * len(chosen.suggested))
+        return chosen
+
+    def _stopgap(self, history: History) -> Ranking:
+        """Questions chosen with no model, so that nobody waits for one."""
+        pool, strategy = history.pool, AUTO if self._strategy.uses_model else self._strategy
+        if self._strategy.kind == "second-look":
+            return self.ranking
+        free = np.unique(pool.sentence_of_word[history.askable("label")])
+        view = np.sort(
+            np.random.default_rng([self.config.seed, len(history.asked)]).permutation(free)[
+                :_STOPGAP_SENTENCES
+            ]
+        )
+        config = self.config.updated({"audit.share": 0})
+        plan = Round(history, None, config, view=view).plan(QUEUED, strategy).questions
+        audits = (
+            plan_audit(history, self.config, QUEUED, early=True)[0]
+            if strategy.kind == "label"
+            else []
+        )
+        return Ranking(self.ranking.answers, common=plan, audits=audits)
+
+    def _seconds(self, history: History, asked: Asked) -> float:
+        words, costs = history.words_of(asked), Costs(history.pool, self.config.effort, "spans")
+        entities: float = sum(tag.startswith("B-") for tag in asked.suggested)
+        if UNKNOWN in asked.suggested:
+            entities = history.annotations.entity_rate * len(asked.suggested)
+        return float(
+            costs.of("seconds", np.array([words.start]), np.array([words.stop]), entities)[0]
+        )

@@ -1,0 +1,139 @@
+"""A project whose job is to keep a queue of questions ranked while people answer."""
+
+import time
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from seqal.corpus import Indices
+from seqal.errors import ProjectError
+from seqal.models.passages import SAMPLE_WORDS
+from seqal.project import Project
+from seqal.selection.blind import plan_audit
+from seqal.selection.budget import Budget
+from seqal.selection.finding import find_strategy
+from seqal.selection.pace import fit_paces
+from seqal.selection.rounds import Round
+from seqal.store.history import Asked, History
+
+if TYPE_CHECKING:
+    from seqal.models.posterior import Posterior
+    from seqal.models.quick import QuickLearner
+    from seqal.models.raw import Entity
+
+QUEUED = Budget(600, "seconds")
+# A ranking looks at this many of the encoded words, and at the sentences that it chose last time.
+RANKED_WORDS = 50_000
+_ENCODED_AT_ONCE = 600
+_ASKED_BETWEEN_RANKINGS = 10
+_CHECKPOINT_GROWTH = 1.03
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Questions that are not yet asked, best first. `own` has those of people with their own pace.
+
+    It takes in the first so many `answers` of the log, and suggests in these `labels`.
+    """
+
+    answers: int = 0
+    labels: tuple[str, ...] = ()
+    common: list[Asked] = field(default_factory=list)
+    own: dict[str, list[Asked]] = field(default_factory=dict)
+    audits: list[Asked] = field(default_factory=list)
+
+
+class Ranker(Project):
+    """It ranks only what is encoded, and encodes a little at a time, so it is never long away."""
+
+    _encoded = SAMPLE_WORDS
+    _ranked: tuple[object, int] = None, 0
+    _chosen: Indices = np.zeros(0, np.int64)
+
+    def rank(self, strategy: str) -> Ranking | None:
+        """A new ranking, or None if the last still stands."""
+        with self._reading() as history:
+            state = _state(history)
+            if state == self._ranked[0] and len(history.asked) < self._ranked[1]:
+                return None
+            self._ranked = state, len(history.asked) + _ASKED_BETWEEN_RANKINGS
+            chosen = find_strategy(strategy, self.config, history.labels.scheme)
+            unaudited, view = self.config.updated({"audit.share": 0}), self._view(history)
+            posteriors: dict[bytes, Posterior] = {}
+            plans = {
+                name: Round(history, self._learner, unaudited, pace, view, posteriors)
+                .plan(QUEUED, chosen)
+                .questions
+                for name, pace in ({"": None} | fit_paces(history, self.config.effort)).items()
+            }
+            self._chosen = np.array([one.sentence for one in plans[""]], np.int64)
+            audits = (
+                plan_audit(history, self.config, QUEUED, early=True)[0]
+                if chosen.kind == "label"
+                else []
+            )
+            return Ranking(
+                len(history.answers.entries),
+                history.labels.tagset.labels,
+                plans.pop(""),
+                plans,
+                audits,
+            )
+
+    def keep_score(self) -> None:
+        """Record the model for the estimate, if it is a fresh one and has learnt a little more."""
+        with self._reading() as history:
+            scored = history.checkpoints[-1].words_labelled if history.checkpoints else 0
+            has_grown = history.trainable.words_labelled > scored * _CHECKPOINT_GROWTH
+            if not has_grown or _state(history) != self._ranked[0]:
+                return
+            if self._learner.is_afresh and (
+                checkpoint := self._checkpoint(history, (), self._view(history))
+            ):
+                with self._writing() as (_, transaction):
+                    transaction.append("checkpoint", vars(checkpoint))
+
+    def encode_more(self, seconds: float) -> bool:
+        """Encode for about this long. Returns whether any of the pool was left."""
+        with self._reading() as history:
+            features, until = self._learner.features(history), time.monotonic() + seconds
+            if self._encoded >= len(history.pool.words):
+                return False
+            while self._encoded < len(history.pool.words) and time.monotonic() < until:
+                self._encoded += _ENCODED_AT_ONCE
+                features.encode(
+                    features.passages.sentences(features.passages.sample(self._encoded))
+                )
+            return True
+
+    def predict(self, text: str) -> list["Entity"]:
+        with self._reading() as history:
+            if not self._learner.can_predict(history.unaudited):
+                raise ProjectError("there is no model yet; answer a few questions first")
+            return replace(self._learner.tagger(history), language=self._language).predict([text])[
+                0
+            ]
+
+    @cached_property
+    def _learner(self) -> "QuickLearner":
+        from seqal.models.quick import QuickLearner
+
+        return self._new_learner(QuickLearner)
+
+    def _view(self, history: History) -> Indices:
+        passages = self._learner.features(history).passages
+        free = np.add.reduceat(history.askable("label"), passages.word_bounds[:-1], dtype=np.int64)
+        encoded = passages.sample(
+            max(self._encoded, len(history.pool.words) - int(free.sum()) + 2000)
+        )
+        encoded = np.random.default_rng([self.config.seed, len(history.asked)]).permutation(
+            encoded[free[encoded] > 0]
+        )
+        taken = encoded[: np.searchsorted(np.cumsum(passages.sizes[encoded]), RANKED_WORDS) + 1]
+        return np.union1d(passages.sentences(taken), self._chosen)
+
+
+def _state(history: History) -> object:
+    return history.unaudited.digest, len(history.answers.entries), len(history.pool)

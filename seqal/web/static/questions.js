@@ -1,0 +1,103 @@
+// The run of questions. The next one is always fetched ahead, so a key press waits for nothing.
+
+import { learn, request } from "./api.js";
+import * as clock from "./clock.js";
+import { alert, byId } from "./dom.js";
+import { Editor } from "./editor.js";
+import * as outbox from "./outbox.js";
+import { isPlain, UNKNOWN } from "./tags.js";
+
+const HELD = 2;
+const RETRY_MS = 2000;
+
+const queue = [];
+const done = [];
+// A card from another view, which is edited in place of the queue's first.
+let visitor = null;
+let isFetching = false;
+let isUsedUp = false;
+
+export const editor = () => visitor?.editor ?? queue[0];
+export const held = () => queue.map(({ card }) => card.id);
+
+export function show() {
+  byId("card").hidden = !editor();
+  byId("empty").hidden = Boolean(editor());
+  byId("empty").textContent = isUsedUp ? "Nothing is left to ask." : "Fetching a question…";
+  editor()?.show(visitor?.prompt);
+  clock.run(Boolean(editor()) && !byId("label").hidden);
+}
+
+export async function fill() {
+  if (isFetching) return;
+  isFetching = true;
+  try {
+    while (queue.length < HELD) {
+      const answered = done.length;
+      const { card, ...state } = await request("next", { body: { held: [...held(), ...outbox.pendingQuestions()] } });
+      learn(state);
+      isUsedUp = !card;
+      const isKnown = card && (held().includes(card.id) || done.slice(answered).some((one) => one.editor.card.id === card.id));
+      if (card && !isKnown) queue.push(new Editor(card));
+      if (queue.length < 2 && !visitor) show();
+      if (!card) break;
+    }
+    alert("next");
+  } catch (failure) {
+    if (!editor()) alert("next", `No question could be fetched: ${failure.message}.`);
+    setTimeout(fill, RETRY_MS);
+  }
+  isFetching = false;
+}
+
+export function visit({ card, origin, back, onSave }) {
+  const prompt = `${origin === "adjudicated" ? "Give a ruling" : "Edit your answer"}. Enter saves it, and Esc leaves it.`;
+  visitor = { editor: new Editor(card), origin, back, onSave, prompt };
+  clock.lap();
+}
+
+// Returns the view that the card came from.
+export function leave() {
+  const back = visitor?.back;
+  visitor = null;
+  return back;
+}
+
+export function accept() {
+  const { card, tags } = editor() ?? {};
+  if (!card) return;
+  const isAsSuggested = tags.every((tag, word) => tag === card.suggested[word]);
+  return submit(tags, isAsSuggested ? "accepted" : "typed");
+}
+
+export function pass(origin) {
+  return editor() && submit(editor().tags.map(() => UNKNOWN), origin);
+}
+
+function submit(tags, origin) {
+  const current = editor();
+  const { card } = current;
+  const isRuling = visitor?.origin === "adjudicated";
+  const key = outbox.newKey();
+  const body = { key, question: card.id || null, sentence: card.sentence, tags, seconds: clock.lap() };
+  outbox.send("answer", { ...body, origin: isRuling ? "adjudicated" : origin }, card);
+  done.push({ key, editor: current, visitor });
+  visitor?.onSave?.();
+  if (visitor) return leave() ?? "label";
+  queue.shift();
+  show();
+  fill();
+}
+
+export function undo() {
+  if (editor()?.changes.length) return editor().undo();
+  const last = !visitor && done.pop();
+  if (!last) return;
+  outbox.send("undo", { key: last.key });
+  if (last.visitor) visitor = last.visitor;
+  else queue.unshift(last.editor);
+  clock.lap();
+  show();
+}
+
+export const clear = () => editor()?.fill(isPlain() ? UNKNOWN : "O");
