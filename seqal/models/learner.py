@@ -31,6 +31,7 @@ class Learner:
     def __init__(self, config: Config, cache: Path, own: Path, source: Tagger | None) -> None:
         self._config, self._cache, self._own, self._source = config, cache, own, source
         self._features: Features | None = None
+        self._others: dict[Corpus, Features] = {}
         self._current: dict[str, tuple[str, Tagger]] = {}
 
     def features(self, history: History) -> Features:
@@ -44,7 +45,12 @@ class Learner:
         return self._features
 
     def features_of(self, corpus: Corpus, history: History) -> Features:
-        return self.features(history).featurizer.features(corpus, self._cache)
+        """Those of a test or dev set, which are asked for again and again."""
+        featurizer, kept = self.features(history).featurizer, self._others.get(corpus)
+        if kept is None or kept.featurizer is not featurizer:
+            self._others = dict(list(self._others.items())[-1:])
+            kept = self._others[corpus] = featurizer.features(corpus, self._cache)
+        return kept
 
     @property
     def is_warm(self) -> bool:

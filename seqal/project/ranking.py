@@ -9,6 +9,7 @@ import numpy as np
 
 from seqal.corpus import Indices
 from seqal.errors import ProjectError
+from seqal.evidence.curve import GROWTH
 from seqal.models.passages import SAMPLE_WORDS
 from seqal.project import Project
 from seqal.selection.blind import plan_audit
@@ -49,6 +50,7 @@ class Ranker(Project):
     """It ranks only what is encoded, and encodes a little at a time, so it is never long away."""
 
     _encoded = SAMPLE_WORDS
+    _test_encoded = 0
     _ranked: tuple[object, int] = None, 0
     _chosen: Indices = np.zeros(0, np.int64)
 
@@ -94,18 +96,35 @@ class Ranker(Project):
             ):
                 with self._writing() as (_, transaction):
                     transaction.append("checkpoint", vars(checkpoint))
+                test, tested = (
+                    history.held_out("test"),
+                    history.scores[-1]["words_labelled"] if history.scores else 0,
+                )
+                if (
+                    test
+                    and self._test_encoded >= len(test.tags)
+                    and checkpoint.words_labelled > tested * GROWTH
+                ):
+                    self.evaluate()
 
     def encode_more(self, seconds: float) -> bool:
-        """Encode for about this long. Returns whether any of the pool was left."""
+        """Encode for about this long: any test set, then the pool. Returns whether any was left."""
         with self._reading() as history:
-            features, until = self._learner.features(history), time.monotonic() + seconds
-            if self._encoded >= len(history.pool.words):
-                return False
-            while self._encoded < len(history.pool.words) and time.monotonic() < until:
-                self._encoded += _ENCODED_AT_ONCE
-                features.encode(
-                    features.passages.sentences(features.passages.sample(self._encoded))
-                )
+            pool, until = self._learner.features(history), time.monotonic() + seconds
+            test = history.held_out("test")
+            while time.monotonic() < until:
+                if test and self._test_encoded < len(test.tags):
+                    self._test_encoded += _ENCODED_AT_ONCE
+                    features, words = (
+                        self._learner.features_of(test.corpus, history),
+                        self._test_encoded,
+                    )
+                elif self._encoded < len(history.pool.words):
+                    self._encoded += _ENCODED_AT_ONCE
+                    features, words = pool, self._encoded
+                else:
+                    return False
+                features.encode(features.passages.sentences(features.passages.sample(words)))
             return True
 
     def predict(self, text: str) -> list["Entity"]:

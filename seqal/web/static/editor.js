@@ -57,7 +57,13 @@ export class Editor {
   select({ start, end }) {
     this.selection = { start, end };
     const words = byId("sentence").querySelectorAll(".word");
-    words.forEach((word, index) => word.classList.toggle("selected", start <= index && index < end));
+    const range = new Range();
+    range.setStartBefore(words[start]);
+    range.setEndAfter(words[end - 1]);
+    const mark = this.entity && words[start].parentElement;
+    for (const part of byId("sentence").querySelectorAll(".word, .gap, mark")) {
+      part.classList.toggle("selected", mark ? part === mark : !part.matches("mark") && range.intersectsNode(part));
+    }
     words[end - 1].scrollIntoView({ block: "nearest" });
     byId("spoken").textContent = `${this.card.tokens.slice(start, end).join(" ")}: ${this.tags[start]}`;
   }

@@ -47,7 +47,6 @@ function showMatches() {
   const isSame = (label) => label.toLowerCase() === typed.toLowerCase();
   const closing = (action) => () => {
     byId("palette").close();
-    byId("filter").blur();
     action();
   };
   const found = project.labels.filter((label) => place(label) >= 0);

@@ -84,7 +84,9 @@ function moveFocus(by) {
 }
 
 function onKey(event) {
-  const { key, target } = event;
+  const { key } = event;
+  // A dialog that has just closed may still hold the focus.
+  const target = event.target.closest("dialog") ? document.body : event.target;
   const isUndo = keyOf(event) === "z";
   if (((event.ctrlKey || event.metaKey) && !isUndo) || event.altKey || document.querySelector("dialog[open]")) return;
   if (key === "Escape") return open(questions.leave() ?? "label");

@@ -15,7 +15,7 @@ export async function progress() {
     element("h2", {}, `Estimated ${now.measure}`),
     now.estimate &&
       element("p", { className: "figure" }, `${points(now.estimate.f1)} `, element("small", {}, basis.slice(basis.indexOf("(")))),
-    !now.estimate && element("p", { className: "note" }, "No estimate yet. It comes from the random sentences among the questions, or from the test set after seqal evaluate."),
+    !now.estimate && element("p", { className: "note" }, "No estimate yet. It comes from the random sentences among the questions, or from the test set once that is encoded."),
     element("p", {}, element("strong", {}, now.advice.text)),
     now.curve.length > 1 && curve(now.curve, now.measure),
     element("h2", {}, "Labels"),

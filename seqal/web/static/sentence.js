@@ -31,6 +31,7 @@ export function draw(target, card, tags) {
     const shown = element("span", { className: "word" }, card.tokens[index]);
     shown.dataset.word = index;
     shown.classList.toggle("asked", isAsked(index));
+    shown.classList.toggle("inside", card.start <= index && index < card.end);
     shown.classList.toggle("unknown", tags[index] === UNKNOWN);
     return shown;
   };

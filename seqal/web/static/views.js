@@ -68,7 +68,7 @@ export async function disputes() {
 export async function guidelines() {
   const draft = guidelinesDraft;
   if (draft.text === draft.before) draft.text = draft.before = (await request("guidelines")).text;
-  const box = element("textarea", { value: draft.text, rows: 18, dir: "auto", maxLength: 100000, ariaLabel: "Guidelines", placeholder: "What each label covers, and how hard cases are decided." });
+  const box = element("textarea", { value: draft.text, rows: 14, dir: "auto", maxLength: 100000, ariaLabel: "Guidelines", placeholder: "What each label covers, and how hard cases are decided." });
   const output = element("div", { role: "status" }, draft.text !== draft.before && note("Not saved."));
   box.oninput = () => {
     draft.text = box.value;
