@@ -67,7 +67,8 @@ class Corpus:
     Sentence `i` is `words[sentence_bounds[i]:sentence_bounds[i + 1]]`, and document `d` is the
     sentences from `document_bounds[d]` up to `document_bounds[d + 1]`. Neither is ever empty.
     `sources` has an entry for each sentence: None where it came already split into words.
-    `metadata` has an entry for each document.
+    `metadata` has an entry for each document. `split_by` is the language whose rules made the
+    words, if seqal split them from raw text.
     """
 
     words: tuple[str, ...]
@@ -75,6 +76,7 @@ class Corpus:
     document_bounds: Indices
     sources: tuple[Source | None, ...]
     metadata: tuple[Metadata, ...]
+    split_by: str | None = None
 
     @classmethod
     def from_sentences(cls, sentences: Iterable[Sequence[str]]) -> "Corpus":
@@ -102,6 +104,7 @@ class Corpus:
             bounds_of(np.concatenate([np.diff(part.document_bounds) for part in parts])),
             tuple(chain.from_iterable(part.sources for part in parts)),
             tuple(chain.from_iterable(part.metadata for part in parts)),
+            max(parts, key=lambda part: len(part.words)).split_by,
         )
 
     def __len__(self) -> int:
@@ -144,15 +147,20 @@ class Corpus:
     def words_of(self, sentences: Indices) -> Indices:
         return expand(self.sentence_bounds[sentences], self.sentence_bounds[sentences + 1])
 
-    def select(self, sentences: Indices) -> "Corpus":
-        """The given sentences, in ascending order, grouped in their documents."""
-        documents, sizes = np.unique(self.document_of_sentence[sentences], return_counts=True)
+    def select(self, sentences: Indices, places: Indices | None = None) -> "Corpus":
+        """The given sentences, in ascending order, grouped in their documents.
+
+        With `places`, it is those that ascend, and each sentence joins the document of its place.
+        """
+        homes = self.document_of_sentence[sentences if places is None else places]
+        documents, sizes = np.unique(homes, return_counts=True)
         return Corpus(
             tuple(self.words[word] for word in self.words_of(sentences).tolist()),
             bounds_of(np.diff(self.sentence_bounds)[sentences]),
             bounds_of(sizes),
             tuple(self.sources[sentence] for sentence in sentences.tolist()),
             tuple(self.metadata[document] for document in documents.tolist()),
+            self.split_by,
         )
 
 

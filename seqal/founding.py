@@ -1,37 +1,23 @@
 """What a new project starts with: its text, labels and settings, from what the user gave."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union, get_args
+from typing import Any, get_args
 
 from seqal.config import Config, ConfigSource, load_config
 from seqal.corpus import Corpus
 from seqal.errors import ConfigError, InputError, quote, suggest
 from seqal.files import StrPath
-from seqal.formats import from_dataset, is_dataset
+from seqal.formats import is_dataset
+from seqal.formats.given import Text as Text
+from seqal.formats.given import as_tagged as as_tagged
 from seqal.labels import LabelBook
 from seqal.models import hub
 from seqal.models.sources import Source
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import Scheme, TagSet
 
-if TYPE_CHECKING:
-    from datasets import Dataset
-
-# What `seqal.read` returns, a corpus, a Hugging Face data set, or sentences as lists of words.
-Text: TypeAlias = Union[TaggedCorpus, Corpus, "Dataset", Iterable[Sequence[str]]]
-
 _VECTOR_SOURCES = ("transformer", "spacy", "none")
-
-
-def as_tagged(text: Text) -> TaggedCorpus:
-    if isinstance(text, str | Path):
-        raise InputError(f"{quote(text)} is not a corpus; read a file with seqal.read(path)")
-    if isinstance(text, TaggedCorpus):
-        return text
-    if is_dataset(text):
-        return from_dataset(text)
-    return TaggedCorpus.untagged(text if isinstance(text, Corpus) else Corpus.from_sentences(text))
 
 
 def as_optional(text: Text | None) -> TaggedCorpus | None:

@@ -1,7 +1,7 @@
 """A corpus with a tag for each word: what files hold."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
 from pathlib import Path
@@ -15,13 +15,14 @@ from seqal.tagset import OUTSIDE, UNKNOWN, Scheme, TagSet, is_span_tag, label_of
 class TaggedCorpus:
     """`tags` has one entry a word: an IOB2 or a plain tag, or `?` where it is unknown.
 
-    `path` is the file that it was read from, if any.
+    `path` is the file that it was read from, if any. `predicted` says that a model gave the tags.
     """
 
     corpus: Corpus
     tags: tuple[str, ...]
     scheme: Scheme = "spans"
     path: Path | None = None
+    predicted: bool = False
 
     @classmethod
     def untagged(cls, corpus: Corpus) -> "TaggedCorpus":
@@ -52,7 +53,8 @@ class TaggedCorpus:
     def join(cls, parts: Sequence["TaggedCorpus"]) -> "TaggedCorpus":
         """One or more corpora of the same scheme, end to end."""
         tags = tuple(chain.from_iterable(part.tags for part in parts))
-        return cls(Corpus.join([part.corpus for part in parts]), tags, parts[0].scheme)
+        corpus = Corpus.join([part.corpus for part in parts])
+        return cls(corpus, tags, parts[0].scheme, predicted=any(part.predicted for part in parts))
 
     def __len__(self) -> int:
         return len(self.corpus)
@@ -77,9 +79,9 @@ class TaggedCorpus:
         labels = {label_of(tag, self.scheme) for tag in set(self.tags)}
         return TagSet(tuple(sorted(filter(None, labels))), self.scheme)
 
-    def select(self, sentences: Indices) -> "TaggedCorpus":
+    def select(self, sentences: Indices, places: Indices | None = None) -> "TaggedCorpus":
         tags = tuple(self.tags[word] for word in self.corpus.words_of(sentences).tolist())
-        return TaggedCorpus(self.corpus.select(sentences), tags, self.scheme)
+        return replace(self, corpus=self.corpus.select(sentences, places), tags=tags, path=None)
 
     def require_tags(self, scheme: Scheme, name: str) -> None:
         """Refuse a corpus with no known tag, or with tags of the other scheme."""

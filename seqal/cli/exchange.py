@@ -1,9 +1,10 @@
-"""Taking answers out, and changing a file's format."""
+"""Taking answers and models out, and changing a file's format."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, BadParameter, Option, echo
 
 import seqal
 from seqal.cli import options as o
@@ -12,18 +13,50 @@ from seqal.files import refuse_overwrite
 
 
 def export(
-    folder: o.ProjectFolder,
-    out: o.OutFile,
+    folder: Annotated[
+        Path,
+        Argument(metavar="DIR", help="A project or, for --spacy and --transformers, a model too."),
+    ],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the answers here; - is standard output.")
+    ] = None,
     whole_pool: Annotated[bool, Option("--all", help="Unanswered sentences too.")] = False,
     holdout: Annotated[bool, Option("--holdout", help="Only the held-out documents.")] = False,
     format: o.OutFormat = None,
+    spacy: Annotated[
+        Path | None, Option(metavar="OUT", help="Write the model here, as a spaCy pipeline.")
+    ] = None,
+    transformers: Annotated[
+        Path | None, Option(metavar="OUT", help="Write a fine-tuned model here, for transformers.")
+    ] = None,
+    lang: Annotated[
+        str | None, Option(metavar="CODE", help="The spaCy pipeline's language and tokenizer.")
+    ] = None,
     force: o.Force = False,
 ) -> None:
-    """Write people's answers, with ? for unknown."""
-    refuse_overwrite(out, force)
-    answers = seqal.Project.open(folder).export(whole_pool=whole_pool, holdout=holdout)
-    seqal.write(answers, out, format=format)
-    echo(f"Wrote {out}.")
+    """Write people's answers, with ? for unknown, or the model for spaCy or transformers."""
+    if [out, spacy, transformers].count(None) != 2:
+        raise BadParameter("give one of --out FILE, --spacy OUT and --transformers OUT")
+    if lang and not spacy:
+        raise BadParameter("--lang is for --spacy; leave it out")
+    if not out and (whole_pool or holdout or format):
+        raise BadParameter("--all, --holdout and --format are for --out; leave them out")
+    if out:
+        _write(
+            lambda: seqal.Project.open(folder).export(whole_pool=whole_pool, holdout=holdout),
+            out,
+            format,
+            force,
+        )
+        return
+    from seqal.integrations.exporting import export_spacy, export_transformers
+
+    with seqal.show_progress():
+        if spacy:
+            export_spacy(folder, spacy, lang=lang, overwrite=force)
+        elif transformers:
+            export_transformers(folder, transformers, overwrite=force)
+    echo(f"Wrote {spacy or transformers}.")
 
 
 @reads
@@ -35,10 +68,15 @@ def convert(
     force: o.Force = False,
 ) -> None:
     """Write a file in another format."""
+    _write(lambda: read(source), out, to, force)
+
+
+def _write(
+    fetch: Callable[[], "seqal.TaggedCorpus"], out: Path, format: str | None, force: bool
+) -> None:
     from seqal.formats import PIPE
 
-    refuse_overwrite(out, force)
-    tagged = read(source)
-    seqal.write(tagged, out, format=to)
+    refuse_overwrite(out, force or out == PIPE)
+    seqal.write(fetch(), out, format=format)
     if out != PIPE:
         echo(f"Wrote {out}.")

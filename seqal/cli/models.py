@@ -11,8 +11,6 @@ from seqal.cli import options as o
 from seqal.cli.reading import Reader, reads
 from seqal.files import refuse_overwrite
 
-STANDARD_STREAM = Path("-")
-
 
 @reads
 def train(
@@ -26,18 +24,15 @@ def train(
     force: o.Force = False,
 ) -> None:
     """Train a model on a project's answers, or on a tagged file."""
-    from seqal.models.hub import language_of
     from seqal.models.saving import check_destination
 
     check_destination(out, force)
     changes = o.parse_settings(settings)
     with seqal.show_progress():
         if seqal.Project.exists(source):
-            project = seqal.Project.open(source)
-            model = replace(project.train(config, changes), language=language_of(project.pool))
+            model = seqal.Project.open(source).train(config, changes)
         else:
-            tagged = read(source)
-            model = seqal.train(tagged, config or "default", changes)
+            model = seqal.train(read(source), config or "default", changes)
     replace(model, language=read.lang or model.language).save(out, overwrite=force)
     echo(f"Saved the model in {out}.")
 
@@ -48,19 +43,23 @@ def tag(
     model: o.ModelFolder,
     file: Annotated[Path, Argument(metavar="FILE", help="The file to read; - is standard input.")],
     out: Annotated[
-        Path, Option(metavar="FILE", help="The file to write; - is standard output.")
-    ] = STANDARD_STREAM,
+        Path | None, Option(metavar="FILE", help="The file to write; by default, standard output.")
+    ] = None,
     to: o.ToFormat = None,
     force: o.Force = False,
 ) -> None:
     """Tag a file with a model."""
+    from seqal.formats import PIPE
     from seqal.formats.writer import format_to_write
+    from seqal.models.raw import tokenizer_language
 
-    refuse_overwrite(out, force or out == STANDARD_STREAM)
+    out = out or PIPE
+    refuse_overwrite(out, force or out == PIPE)
     format_to_write(out, to)
-    corpus = read(file).corpus
     with seqal.show_progress():
-        tagged = seqal.load(model).tag_corpus(corpus)
+        tagger = seqal.load(model)
+        corpus = replace(read, lang=read.lang or tokenizer_language(tagger.language))(file).corpus
+        tagged = tagger.tag_corpus(corpus)
     seqal.write(tagged, out, format=to)
-    if out != STANDARD_STREAM:
+    if out != PIPE:
         echo(f"Tagged {o.counted(len(corpus.words), 'word')} into {out}.")

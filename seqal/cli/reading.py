@@ -38,6 +38,9 @@ class Reader:
     complete: Annotated[
         bool, Option("--complete", help="A text with no spans was annotated, and has no entities.")
     ] = False
+    predictions: Annotated[
+        bool, Option("--predictions", help="Read a model's spans in tasks that nobody answered.")
+    ] = False
 
     def __call__(self, path: Path) -> "seqal.TaggedCorpus":
         return seqal.read(path, **vars(self))

@@ -43,12 +43,14 @@ def read(
     text_column: str | None = None,
     overlaps: str | None = None,
     complete: bool = False,
+    predictions: bool = False,
 ) -> TaggedCorpus:
     """Read a file, a folder, or `-` for standard input. Span tags come as IOB2, unknown as `?`.
 
     The extension, then the content, picks the format, unless `format` names it. `lang` names
     the spaCy tokenizer for raw text. Word and tag columns count from 1. `overlaps` is "longest",
     "shortest" or "first". `complete` says that a text with no spans has no entities.
+    `predictions` reads a model's spans, in tasks that nobody has answered, as tags.
     """
     path, name = Path(path), known_format(format) if format else None
     reading = Reading(
@@ -60,6 +62,7 @@ def read(
         text_column=text_column,
         overlaps=known_rule(overlaps),
         complete=complete,
+        predictions=predictions,
     )
     tagged = _read_folder(reading, name) if path.is_dir() else _read_file(reading.of(path), name)
     tell(reading.notes.lines(path))

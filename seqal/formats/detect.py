@@ -10,7 +10,7 @@ from seqal.formats.reading import Reading
 from seqal.formats.registry import FORMATS
 from seqal.formats.separators import DOCUMENT_MARK, Shape, find_shape, first_lines, sample_of
 from seqal.formats.table import header_names
-from seqal.formats.tokenizing import is_unspaced
+from seqal.formats.tokenizing import UNSPACED_LANGUAGES, is_unspaced
 from seqal.formats.tools import webanno
 from seqal.formats.tools.recognising import tool_of
 from seqal.tagset import OUTSIDE, is_span_tag
@@ -102,7 +102,9 @@ def _is_word_list(reading: Reading, shape: Shape) -> bool:
     if is_unspaced(shape.sample) or 2 * len(shape.sample) <= len(first_lines(reading.lines)):
         return False
     blocks = _BLANK_LINES.split(reading.text.strip())
-    return not reading.lang or 1 < len(blocks) <= len(reading.text.split()) / 2
+    return (
+        reading.lang not in UNSPACED_LANGUAGES or 1 < len(blocks) <= len(reading.text.split()) / 2
+    )
 
 
 def _has_span_tags(shape: Shape) -> bool:

@@ -19,6 +19,7 @@ from seqal.corpus import (
 from seqal.errors import MAX_FAULTS, InputError, quote
 from seqal.formats.cells import BARE_PREFIXES, FILLERS, Column, is_tag, resembles_tag
 from seqal.formats.reading import Reading
+from seqal.formats.tokenizing import OWN_RULES
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import (
     MAX_LABELS,
@@ -41,7 +42,8 @@ UNNAMED_LABEL = "ENT"
 class Draft:
     """`words`, `tags` and `lines` have one entry a word; the other fields go by word index.
 
-    With no `document_starts`, each sentence is a document.
+    With no `document_starts`, each sentence is a document. `is_raw` says that the reader split
+    the words itself, and `predicted` that some tags are a model's.
     """
 
     words: list[str] = field(default_factory=list)
@@ -50,6 +52,8 @@ class Draft:
     sentence_starts: set[int] = field(default_factory=set)
     document_starts: dict[int, Metadata] = field(default_factory=dict)
     sources: dict[int, Source] = field(default_factory=dict)
+    is_raw: bool = False
+    predicted: bool = False
 
     def start_document(self, metadata: Metadata = NO_METADATA) -> None:
         self.document_starts[len(self.words)] = metadata
@@ -91,8 +95,9 @@ class Draft:
             np.searchsorted(bounds, documents).astype(np.int64),
             tuple(map(self.sources.get, bounds[:-1])),
             tuple(self.document_starts.get(start, NO_METADATA) for start in documents[:-1]),
+            (reading.lang or OWN_RULES) if self.is_raw else None,
         )
-        return TaggedCorpus(corpus, tuple(tags), scheme)
+        return TaggedCorpus(corpus, tuple(tags), scheme, predicted=self.predicted)
 
     def _check_limits(self, reading: Reading, bounds: list[int]) -> None:
         if not all(self.words) or max(map(len, self.words)) > MAX_WORD_LENGTH:

@@ -11,7 +11,7 @@ from seqal.formats.overlaps import separate
 from seqal.formats.reading import Reading
 from seqal.formats.spans import Document, tag_document, touched
 from seqal.formats.splitting import split_text
-from seqal.formats.tokenizing import Range, Sentence
+from seqal.formats.tokenizing import Range, Sentence, is_tokenised
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import Span
 
@@ -41,10 +41,11 @@ class Entry:
     sentences: list[Sentence] | None = None
     unknown: list[Range] = field(default_factory=list)
     line: int = 1
+    predicted: bool = False
 
 
 def gather(reading: Reading, entries: Iterable[Entry]) -> TaggedCorpus:
-    draft = Draft()
+    draft, raw_words = Draft(), 0
     for entry in entries:
         sentences = entry.sentences or split_text(entry.text, reading.lang)
         document = Document(entry.text, sentences, unknown=_unknown(reading, entry))
@@ -52,10 +53,14 @@ def gather(reading: Reading, entries: Iterable[Entry]) -> TaggedCorpus:
         if not sentences:
             reading.leave_out("empty texts")
             continue
+        if not (entry.sentences or is_tokenised(entry.text)):
+            raw_words += sum(map(len, sentences))
+        draft.predicted |= entry.predicted
         draft.start_document(entry.metadata)
         for source, tags in tag_document(document):
             words = [source.text[start:end] for start, end in source.offsets]
             draft.add_sentence(words, tags, [entry.line] * len(words), source)
+    draft.is_raw = 2 * raw_words > len(draft.words)
     return draft.finish(reading, "spans")
 
 

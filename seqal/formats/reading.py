@@ -46,6 +46,7 @@ class Reading:
     text_column: str | None = None
     overlaps: str | None = None
     complete: bool = False
+    predictions: bool = False
     unit: str | None = None
     notes: Notes = field(default_factory=Notes)
     faults: list[tuple[int, str]] = field(default_factory=list)
@@ -75,6 +76,12 @@ class Reading:
 
     def leave_out(self, things: str, count: int = 1) -> None:
         self.notes.left_out[things] += count
+
+    def takes_prediction(self) -> bool:
+        """Whether to read a task's prediction that nobody has answered. If not, a note says so."""
+        if not self.predictions:
+            self.count("tasks with only predictions are read as ?; --predictions reads their tags")
+        return self.predictions
 
     def fault(self, line: int, problem: str) -> None:
         self.faults.append((line, problem))

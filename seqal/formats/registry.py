@@ -106,7 +106,7 @@ FORMATS: dict[str, Format] = {
         (".jsonl", ".ndjson"),
     ),
     "text": Format(
-        "plain text with no tags, split at white space or by spaCy's tokenizer for --lang",
+        "plain text with no tags: prose, or words with spaces between",
         text.read,
         text.render,
         (".text", ".md"),

@@ -30,18 +30,20 @@ def read_bytes(file: Path) -> bytes:
         raise InputError(f"{file}: cannot be read ({error.strerror}); check the path") from None
 
 
-def decode(data: bytes, path: Path, encoding: str = "utf-8") -> str:
+def decode(data: bytes, path: Path, encoding: str = "utf-8", lines_before: int = 0) -> str:
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = len(split_lines(error.object[: error.start].decode(encoding, "replace")))
+        line = lines_before + len(
+            split_lines(error.object[: error.start].decode(encoding, "replace"))
+        )
         byte = f"0x{error.object[error.start]:02x}"
         raise InputError(f"{path}:{line}: the byte {byte} is not {encoding}; {_REMEDY}") from None
     except (LookupError, ValueError):
         raise InputError(f"{path}: {quote(encoding)} is not a text encoding; {_REMEDY}") from None
     # UTF-16 without a byte-order mark is often valid UTF-8, but full of NULs.
     if "\0" in text:
-        line = len(split_lines(text[: text.index("\0")]))
+        line = lines_before + len(split_lines(text[: text.index("\0")]))
         raise InputError(f"{path}:{line}: the byte 0x00 is not {encoding} text; {_REMEDY}")
     return text.removeprefix("\ufeff")
 

@@ -25,6 +25,7 @@ class Document:
     spans: list[Span] = field(default_factory=list)
     unknown: list[Range] = field(default_factory=list)
     metadata: Metadata = NO_METADATA
+    predicted: bool = False
 
     @property
     def words(self) -> list[Range]:
@@ -74,7 +75,7 @@ def documents_of(tagged: TaggedCorpus) -> Iterator[Document]:
     sentence_tags = tagged.sentence_tags()
     bounds = pairwise(corpus.document_bounds.tolist())
     for metadata, (first, end) in zip(corpus.metadata, bounds, strict=True):
-        document = Document("", [], metadata=metadata)
+        document = Document("", [], metadata=metadata, predicted=tagged.predicted)
         texts, shift = [], 0
         for index in range(first, end):
             source, tags = corpus.source(index), sentence_tags[index]

@@ -1,48 +1,39 @@
-"""Splitting raw text into words and sentences, in any script and with no model."""
+"""Splitting raw text into sentences of words, in any script and with no model."""
 
-from collections.abc import Sequence
-from itertools import chain, pairwise
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-import regex
+from seqal.formats.passages import passages_of
+from seqal.formats.tokenizing import SENTENCE_END, Range, Sentence, is_tokenised, split_words
 
-from seqal.formats.tokenizing import (
-    ABBREVIATIONS,
-    LONGEST_USUAL_SENTENCE,
-    SENTENCE_END,
-    Range,
-    Sentence,
-    spacy_tokenizer,
-)
-
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-# Unlike that of `re`, this `\w` takes in combining marks, and `\X` is a whole emoji.
-_LETTER = rf"[\w--[{_UNSPACED}]]"
-_WORD = regex.compile(
-    rf"""
-      https?://[!-~]{{0,2000}}[\w/=&&\p{{ASCII}}]
-    | (?:\p{{L}}\.){{2,9}} | (?:{ABBREVIATIONS}|[\p{{Lu}}\p{{Ll}}])\.(?=\s+\w)
-    | (?i:[cdjlmnst]|qu|[dn]?[ae]ll)['’](?=\p{{L}}{{2}})      # l'Espagne
-    | (?<=\w)['’][sS](?!\w)
-    | [@\#]?{_LETTER}+
-      (?: (?: [&@] | ['’](?![sS](?!\w)) | \.(?=[\p{{Ll}}\d]) | (?<=\d)[,:/](?=\d) ) {_LETTER}+ )*
-    | \.{{2,50}} | -{{2,50}} | (?=\S)\X
-    """,
-    regex.VERBOSE | regex.VERSION1,
-)
+_LONGEST_USUAL_SENTENCE = 120
 _CLOSERS = frozenset("\"'”’»)]」』）")
 _WIDE_STOPS = frozenset("。！？")
 
 
 def split_text(text: str, lang: str | None = None) -> list[Sentence]:
-    """Punctuation is apart from words, and a script with no spaces goes by character.
+    """The sentences of one document, such as a cell of a sheet."""
+    return group_words(text, split_words(text, lang))
 
-    With `lang`, the words are those of spaCy's tokenizer for that language.
-    """
-    if not text.strip():
-        return []
-    if lang:
-        return group_words(text, list(chain.from_iterable(spacy_tokenizer(lang)(text))))
-    return group_words(text, [word.span() for word in _WORD.finditer(text) if word[0].strip()])
+
+def split_plain_text(text: str, lang: str | None = None) -> Iterator[list[Sentence]]:
+    """The documents of a text whose lines and paragraphs are all that marks them."""
+    return group_plain_text(text, split_words(text, lang))
+
+
+def group_plain_text(text: str, words: Sequence[Range]) -> Iterator[list[Sentence]]:
+    """As `split_plain_text`, for words that are given."""
+    is_split, one_line = is_tokenised(text), text.replace("\r", " ").replace("\n", " ")
+    for passages in passages_of(text):
+        sentences = []
+        for start, end in passages:
+            inside = words[bisect_left(words, (start, 0)) : bisect_left(words, (end, 0))]
+            # Whoever split the words has most likely put one sentence on each line.
+            is_one = is_split and 0 < len(inside) <= _LONGEST_USUAL_SENTENCE
+            sentences += [list(inside)] if is_one else group_words(one_line, inside)
+        if sentences:
+            yield sentences
 
 
 def group_words(text: str, words: Sequence[Range]) -> list[Sentence]:
@@ -50,11 +41,16 @@ def group_words(text: str, words: Sequence[Range]) -> list[Sentence]:
     sentences = [[words[0]]] if words else []
     stop = ""
     for (start, end), following in pairwise(words):
-        word, gap, after = text[start:end], text[end : following[0]], text[following[0]]
+        word, gap = text[start:end], text[end : following[0]]
+        if gap == " " and word.isalnum():
+            stop = ""
+            sentences[-1].append(following)
+            continue
+        after = text[following[0]]
         if word not in _CLOSERS:
             stop = word if SENTENCE_END.match(word) else ""
         # In text that is all in lower case, a sentence would otherwise never end.
-        may_open = not after.islower() or len(sentences[-1]) > LONGEST_USUAL_SENTENCE
+        may_open = not after.islower() or len(sentences[-1]) > _LONGEST_USUAL_SENTENCE
         if breaks := gap.count("\n") or gap.count("\r"):
             ends = breaks > 1 or bool(stop) or may_open
         elif gap:

@@ -1,4 +1,4 @@
-"""Turning a corpus into files that is proven to read back."""
+"""Turning a corpus into files that are proven to read back."""
 
 import sys
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ import numpy as np
 
 from seqal.errors import ConfigError, InputError, listed, quote
 from seqal.files import staged
+from seqal.formats import text
 from seqal.formats.detect import DECIDED_BY_EXTENSION, JSON_FORMATS, detect, format_of_name
 from seqal.formats.reading import Reading
 from seqal.formats.registry import FORMATS, known_format
@@ -61,7 +62,7 @@ def write(tagged: TaggedCorpus, path: Path, name: str) -> list[str]:
     kept, notes = _what_fits(normalized(tagged), path, name)
     found = _faithful(kept, path, name)
     if found is None and name == "text" and (found := _same_words(kept, path)):
-        notes.append("plain text cannot mark every sentence and document as they were")
+        notes.append("plain text cannot mark every word, sentence and document as they were")
     if found is None:
         words, tags = next(iter(_first_unwritable(kept, path, name)))
         odd = next((word for word in words if word.split() != [word]), None)
@@ -137,9 +138,10 @@ def _faithful(tagged: TaggedCorpus, path: Path, name: str) -> tuple[Output, Tagg
 
 
 def _same_words(tagged: TaggedCorpus, path: Path) -> tuple[Output, TaggedCorpus] | None:
-    *_, output = _outputs(tagged, path, "text")
+    """The words with white space between, even if a reader would split some further."""
+    *_, output = text.render(tagged)
     back = _read_back(output, path, "text")
-    return (output, back) if back and back.corpus.words == tagged.corpus.words else None
+    return (output, back) if back and tuple(output.split()) == tagged.corpus.words else None
 
 
 def _read_back(output: Output, path: Path, name: str) -> TaggedCorpus | None:
@@ -149,7 +151,7 @@ def _read_back(output: Output, path: Path, name: str) -> TaggedCorpus | None:
             with TemporaryDirectory() as folder:
                 output.write_into(Path(folder))
                 return target.read(Reading(Path(folder)))
-        reading = Reading(path, _encoded(output))
+        reading = Reading(path, _encoded(output), predictions=True)
         # Where --format overrode the extension for writing, it has to for reading too.
         by_name = format_of_name(path)
         overridden = (

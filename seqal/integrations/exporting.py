@@ -1,24 +1,19 @@
 """Writing a model as a spaCy pipeline, or as a folder for transformers."""
 
-import logging
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-import spacy
-
 from seqal.errors import ModelError
 from seqal.files import StrPath
-from seqal.formats.tokenizing import spacy_tokenizer
+from seqal.formats.tokenizing import blank_pipeline
 from seqal.integrations.spacy.component import Component
 from seqal.integrations.spacy.factory import NAME
-from seqal.models import hub, saving
+from seqal.models import saving
 from seqal.models.hugging_face import require_exportable, write_checkpoint
 from seqal.models.raw import tokenizer_language
 from seqal.models.tagger import Tagger
 from seqal.project import Project
-
-logger = logging.getLogger("seqal")
 
 DISTRIBUTION = "seqal-ner"
 
@@ -29,19 +24,13 @@ Source = Project | Tagger | StrPath
 def export_spacy(
     source: Source, out: StrPath, *, lang: str | None = None, overwrite: bool = False
 ) -> None:
-    """Write a pipeline that needs no other files. `lang` overrides the language of its text."""
+    """Write a pipeline that needs no other files. It splits text as the model or `lang` does."""
     opened = _open(source, Path(out), overwrite)
-    if lang is None:
-        found = hub.language_of(opened.pool) if isinstance(opened, Project) else opened.language
-        lang = tokenizer_language(found)
-        if lang == hub.ANY_LANGUAGE:
-            logger.warning(
-                "The pipeline has spaCy's tokenizer for any language, xx. "
-                "If the text is in one language that spaCy knows, name it with --lang."
-            )
-    spacy_tokenizer(lang)  # It refuses a language that cannot be used, with the remedy.
-    nlp = spacy.blank(lang)
-    tagger = replace(_trained(opened), language=lang)
+    if lang:
+        blank_pipeline(lang)  # It refuses a language that cannot be used, before any training.
+    tagger = _trained(opened)
+    tagger = replace(tagger, language=lang or tokenizer_language(tagger.language))
+    nlp = blank_pipeline(tagger.language)
     component = nlp.add_pipe(NAME)
     assert isinstance(component, Component)
     component.tagger = tagger

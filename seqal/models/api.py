@@ -9,6 +9,7 @@ from seqal.annotations import Annotations
 from seqal.config import ConfigSource, load_config
 from seqal.errors import ConfigError, InputError
 from seqal.files import StrPath
+from seqal.formats.given import Text, as_tagged
 from seqal.models.hub import language_of, pin_encoder
 from seqal.models.learner import FULL_TRUST_WORDS
 from seqal.models.network import fit_features
@@ -24,20 +25,20 @@ def load(path: StrPath) -> Tagger:
 
 
 def train(
-    tagged: TaggedCorpus,
+    tagged: Text,
     config: ConfigSource = "default",
     settings: Mapping[str, Any] | None = None,
     *,
     cache: StrPath | None = None,
 ) -> Tagger:
-    """Train on a corpus whose tags may be partly unknown. `cache` keeps its features for reuse."""
-    settled = load_config(config, settings)
+    """Train on a corpus or data set, whose tags may be partly unknown. `cache` keeps features."""
+    settled, tagged = load_config(config, settings), as_tagged(tagged)
     if not tagged.tagset.labels:
         raise InputError("the text has no labels to learn; give a tagged file, or its --tag-column")
     settled = pin_encoder(settled, tagged.corpus)
     features = fit_features(tagged.corpus, settled, Path(cache) if cache else None)
     tagger = Tagger.fit(features, Annotations.from_tagged(tagged), settled)
-    return replace(tagger, language=language_of(tagged.corpus))
+    return replace(tagger, language=tagged.corpus.split_by or language_of(tagged.corpus))
 
 
 def train_further(source: Tagger, tagged: TaggedCorpus, settings: Mapping[str, Any]) -> Tagger:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from importlib.metadata import distribution
+from pathlib import Path
 
 import numpy as np
 
@@ -15,10 +17,9 @@ from seqal.corpus import (
     bounds_of,
 )
 from seqal.errors import InputError, quote
-from seqal.formats.text import _documents
-from seqal.formats.tokenizing import Sentence, spacy_tokenizer
+from seqal.formats.splitting import split_plain_text
+from seqal.formats.tokenizing import OWN_RULES, Sentence
 from seqal.models.beliefs import Beliefs
-from seqal.models.hub import ANY_LANGUAGE
 
 # Half of a broken emoji, as JSON can hold. No tokenizer takes one.
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -48,7 +49,7 @@ class RawTexts:
         """Split each string as the reader of plain text splits a file."""
         if isinstance(texts, str):
             raise InputError(f"{quote(texts)} is one string; give a list of strings")
-        given, tokenize = list(texts), spacy_tokenizer(lang)
+        given = list(texts)
         words: list[str] = []
         offsets: list[Sentence] = []
         sentence_starts, document_starts = [], []
@@ -59,14 +60,12 @@ class RawTexts:
                 )
             readable = _SURROGATE.sub("\ufffd", text)
             offsets.append([])
-            for document in passages_of(readable):
+            for sentences in split_plain_text(readable, lang):
                 document_starts.append(len(words))
-                for start, end in document:
-                    passage = readable[start:end]
-                    for sentence in tokenize(passage):
-                        sentence_starts.append(len(words))
-                        words += [passage[a:b][:MAX_WORD_LENGTH] for a, b in sentence]
-                        offsets[-1] += [(start + a, start + b) for a, b in sentence]
+                for sentence in sentences:
+                    sentence_starts.append(len(words))
+                    words += [readable[a:b][:MAX_WORD_LENGTH] for a, b in sentence]
+                    offsets[-1] += sentence
         return cls(given, offsets, corpus_of(words, sentence_starts, document_starts))
 
     def entities(self, beliefs: Beliefs) -> list[list[Entity]]:
@@ -78,11 +77,6 @@ class RawTexts:
                 start, end = offsets[first][0], offsets[stop - 1][1]
                 found[-1].append(Entity(start, end, text[start:end], label, confidence))
         return found
-
-
-def passages_of(text: str) -> list[list[tuple[int, int]]]:
-    """A text's documents, each as the character ranges that no sentence crosses."""
-    return [[(one.start, one.end) for one in document] for document in _documents(text)]
 
 
 def corpus_of(
@@ -102,10 +96,7 @@ def corpus_of(
 
 
 def tokenizer_language(language: str) -> str:
-    """This language if spaCy has rules for it, and otherwise its code for any language."""
-    from spacy.util import get_lang_class
-
-    try:
-        return get_lang_class(language).lang or ANY_LANGUAGE
-    except ImportError:
-        return ANY_LANGUAGE
+    """This language if spaCy has rules for it, and otherwise the code for seqal's own."""
+    # Importing spaCy takes seconds, and text that comes as words does not need it.
+    languages = distribution("spacy").locate_file("spacy/lang")
+    return language if Path(str(languages), language).is_dir() else OWN_RULES

@@ -1,6 +1,6 @@
 """A trained model: a featurizer, a network and its labels."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from seqal.config import Config
 from seqal.corpus import Corpus, Indices
 from seqal.errors import ModelError
 from seqal.files import StrPath
+from seqal.formats import is_dataset
+from seqal.formats.given import Text, as_tagged
 from seqal.metrics import Scores, score
 from seqal.models import hub, saving
 from seqal.models.beliefs import Beliefs
@@ -35,7 +37,8 @@ _PRETRAINED = "encoder.pretrained."
 class Tagger:
     """`source` is the model that it started from, if that is at hand.
 
-    `language` is that of the text it learned from, and chooses how raw strings are split.
+    `language` chooses how raw text is split. It names the rules that split the text it learned
+    from or, if that came as words, the language of that text.
     """
 
     config: Config
@@ -130,11 +133,10 @@ class Tagger:
         scores = self.network.score(features, words)
         return Posterior(self.network, features, words, scores, runs, evidence, draw)
 
-    def tag(self, sentences: Iterable[Sequence[str]] | Corpus | TaggedCorpus) -> list[list[str]]:
+    def tag(self, sentences: Text) -> list[list[str]]:
         """One tag a word. Each list of words stands alone; a corpus's documents give context."""
-        if isinstance(sentences, Corpus | TaggedCorpus):
-            corpus = sentences if isinstance(sentences, Corpus) else sentences.corpus
-            return self.tag_corpus(corpus).sentence_tags()
+        if isinstance(sentences, Corpus | TaggedCorpus) or is_dataset(sentences):
+            return self.tag_corpus(as_tagged(sentences).corpus).sentence_tags()
         given = list(sentences)
         rows = iter(self.tag(Corpus.from_sentences(words for words in given if len(words))))
         return [next(rows) if len(words) else [] for words in given]
@@ -145,7 +147,7 @@ class Tagger:
         for posterior in self._posteriors(features or self.featurizer.features(corpus)):
             path[posterior.words] = posterior.best_path
         tags = tuple(self.tagset.tags[tag] for tag in path.tolist())
-        return TaggedCorpus(corpus, tags, self.tagset.scheme)
+        return TaggedCorpus(corpus, tags, self.tagset.scheme, predicted=True)
 
     def beliefs(self, corpus: Corpus, known: Annotations | None = None) -> Beliefs:
         """The spans that `tag_corpus` gives, with their chances. They keep to what is `known`."""
@@ -157,7 +159,8 @@ class Tagger:
         raw = RawTexts.split(texts, lang or tokenizer_language(self.language))
         return raw.entities(self.beliefs(raw.corpus))
 
-    def evaluate(self, truth: TaggedCorpus, features: Features | None = None) -> Scores:
+    def evaluate(self, truth: Text, features: Features | None = None) -> Scores:
+        truth = as_tagged(truth)
         truth.require_tags(self.tagset.scheme, "the test text")
         predicted = self.tag_corpus(truth.corpus, features)
         tags = truth.sentence_tags(), predicted.sentence_tags()

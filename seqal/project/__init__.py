@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,21 +12,19 @@ from seqal import founding
 from seqal.answering import Intake, Receipt
 from seqal.config import ConfigSource, load_config
 from seqal.corpus import Corpus
-from seqal.errors import ProjectError
+from seqal.errors import ProjectError, counted
 from seqal.files import StrPath, is_occupied, staged
 from seqal.founding import Text
 from seqal.labels import LabelBook
-from seqal.matching import find_sentences, new_part, replies_of
+from seqal.matching import Match, copies_of, match, new_part, recut, replies_of
 from seqal.models import hub
 from seqal.project.answers import Answers, commit
 from seqal.project.asking import Asking
 from seqal.project.core import CACHE, DATABASE, WARM_START, write_config
-from seqal.store.database import Database, EventKind
+from seqal.store.database import Database, EventKind, Transaction
+from seqal.store.history import History
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import Scheme
-
-if TYPE_CHECKING:
-    pass
 
 logger = logging.getLogger("seqal")
 
@@ -69,6 +68,8 @@ class Project(Asking, Answers):
         parts = founding.as_parts(pool)
         labelled, test, dev = map(founding.as_optional, (labelled, test, dev))
         text = Corpus.join([part.corpus for part in parts])
+        if labelled is not None:
+            text = recut(text, labelled)
         settled, source = founding.first_config(
             load_config(config, settings), text, warm_start, label_map
         )
@@ -81,7 +82,9 @@ class Project(Asking, Answers):
             write_config(draft, settled)
             with Database.create(draft / DATABASE).transaction(write=True) as transaction:
                 transaction.append("labels", _described(book))
-                transaction.append("pool", {"text": transaction.put_text(text)})
+                transaction.append(
+                    "pool", {"text": transaction.put_text(text), "split_by": text.split_by}
+                )
                 if source:
                     transaction.append("warm start", {"source": str(warm_start)})
                 held_out: dict[EventKind, TaggedCorpus | None] = {"test": test, "dev": dev}
@@ -128,14 +131,21 @@ class Project(Asking, Answers):
             if labelled is None:
                 return Receipt()
             labelled.require_tags(history.labels.scheme, "the labelled text")
-            found = find_sentences(history.pool, labelled.corpus)
-            sentences = np.array([-1 if place is None else place for place in found])
-            absent = np.flatnonzero(sentences < 0)
-            if len(absent):
-                sentences[absent] = len(history.pool) + np.arange(len(absent))
-                self._extend_pool(labelled.corpus.select(absent), transaction)
-            replies = replies_of(labelled, sentences.tolist())
+            if labelled.predicted:
+                logger.warning(
+                    "The labelled tags are a model's predictions; they now count as answers."
+                )
+            matches = match(history.pool, labelled)
+            sentences = self._seat(labelled.corpus, matches, history, transaction)
+            replies = replies_of(labelled, matches, sentences)
             return commit(Intake(history, annotator).check(replies), transaction)
+
+    @cached_property
+    def split_by(self) -> str | None:
+        """The language whose rules split the first pool, if it was raw text."""
+        with self._database.transaction() as transaction:
+            language: str | None = _pool_events(transaction)[0]["split_by"]
+        return language
 
     def add_label(self, name: str) -> None:
         """Earlier answers become weak evidence against it, and the likeliest are asked again."""
@@ -165,11 +175,70 @@ class Project(Asking, Answers):
                 logger.warning(
                     "Left out the answers on held-out documents; --holdout exports those."
                 )
-            return annotations.to_tagged().select(np.flatnonzero(wanted))
+            places = np.arange(len(pool))
+            with self._database.transaction() as transaction:
+                copies = _copies(history, transaction)
+            for copy, covers in copies.items():
+                # A copy takes the place of its originals, unless those have answers of their own.
+                if wanted[copy] and not annotations.known[pool.words_of(np.array(covers))].any():
+                    wanted[covers], places[copy] = False, covers.start
+            chosen = np.flatnonzero(wanted)
+            chosen = chosen[np.argsort(places[chosen], stable=True)]
+            return annotations.to_tagged().select(chosen, places[chosen])
+
+    @cached_property
+    def _language(self) -> str:
+        return self.split_by or hub.language_of(self.pool)
+
+    def _seat(
+        self, labelled: Corpus, matches: list[Match], history: History, transaction: Transaction
+    ) -> list[int]:
+        """The pool's sentence for each labelled one. Those that it lacks are added to it."""
+        pool = history.pool
+        seats = {n: one.covers.start for n, one in enumerate(matches) if one.fits(pool)}
+        misfits = {n: one for n, one in enumerate(matches) if one.covers and n not in seats}
+        if misfits:
+            copies = _copies(history, transaction).items()
+            made = {(covers, *pool.sentence(copy)): copy for copy, covers in copies}
+            for n, one in list(misfits.items()):
+                if (key := (one.covers, *one.words)) in made:
+                    seats[n] = made[key]
+                    del misfits[n]
+        if absent := [n for n, one in enumerate(matches) if not one.covers]:
+            seats |= {n: seat for seat, n in enumerate(absent, len(history.pool))}
+            numbers = np.array([matches[n].number for n in absent])
+            self._extend_pool(labelled.select(numbers), transaction)
+            logger.warning(
+                f"Added {counted(len(absent), 'labelled sentence')} that the pool lacked."
+            )
+        if misfits:
+            seats |= {n: seat for seat, n in enumerate(misfits, len(history.pool))}
+            originals = [
+                [seats[n], one.covers.start, one.covers.stop] for n, one in misfits.items()
+            ]
+            stored = transaction.put_text(copies_of(pool, list(misfits.values())))
+            transaction.append("pool", {"text": stored, "copies": originals})
+            history.catch_up(transaction)
+            logger.warning(
+                f"Copied {counted(len(misfits), 'sentence')} to the end of the pool, as an entity "
+                "there splits a word or joins sentences. The originals may still be asked; until "
+                "they are answered, an export has the copies in their place."
+            )
+        return [seats[n] for n in range(len(matches))]
 
     def _change_labels(self, change: Callable[[LabelBook], LabelBook]) -> None:
         with self._writing() as (history, transaction):
             transaction.append("labels", _described(change(history.labels)))
+
+
+def _pool_events(transaction: Transaction) -> list[dict[str, Any]]:
+    return [body for _, kind, body in transaction.events_after(0) if kind == "pool"]
+
+
+def _copies(history: History, transaction: Transaction) -> dict[int, range]:
+    """Each sentence that is a copy, split otherwise, and the sentences whose text it has."""
+    events = _pool_events(transaction)[: len(history.pool_parts)]
+    return {copy: range(a, b) for body in events for copy, a, b in body.get("copies", ())}
 
 
 def _described(labels: LabelBook) -> dict[str, Any]:

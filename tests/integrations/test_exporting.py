@@ -32,7 +32,7 @@ def test_a_project_becomes_a_pipeline(new_project, small, tmp_path):
         export_spacy(project, project.path, overwrite=True)
 
 
-def test_the_language_and_replacing(model, model_folder, tmp_path, caplog):
+def test_the_language_and_replacing(model, model_folder, tmp_path):
     def language():
         return json.loads((out / "meta.json").read_text("utf-8"))["lang"]
 
@@ -47,7 +47,6 @@ def test_the_language_and_replacing(model, model_folder, tmp_path, caplog):
     assert language() == "da"
     export_spacy(replace(model, language="qu"), out, overwrite=True)
     assert language() == "xx"
-    assert "name it with --lang" in caplog.text
 
 
 def test_a_failed_export_leaves_nothing(model, tmp_path, monkeypatch):

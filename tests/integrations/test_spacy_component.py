@@ -32,7 +32,7 @@ def test_documents_get_the_tags_that_the_model_gives(pipeline, model, small, as_
 def test_raw_text_agrees_with_predict_and_the_command(pipeline, model, model_folder, cli, tmp_path):
     doc = pipeline()(PROSE)
     (tmp_path / "raw.txt").write_bytes(PROSE.encode())
-    cli("tag", model_folder, "raw.txt", "--lang", "en", "--out", "tagged.conll")
+    cli("tag", model_folder, "raw.txt", "--out", "tagged.conll")
     assert tuple(iob(doc)) == seqal.read("tagged.conll").tags
     assert len(doc.ents) > 3
     assert [(e.start_char, e.end_char, e.label_, e._.seqal_confidence) for e in doc.ents] == [

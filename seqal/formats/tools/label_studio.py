@@ -56,6 +56,12 @@ def _entry(reading: Reading, key: str, task: Record) -> Entry:
     if not _is_full(task):
         return _flat_entry(reading, key, task)
     annotation = _chosen_annotation(reading, task)
+    predictions = task["predictions"] if isinstance(task.get("predictions"), list) else []
+    # An export may give only the numbers of the predictions.
+    latest = next((one for one in reversed(predictions) if isinstance(one, dict)), None)
+    is_predicted = annotation is None and latest is not None and reading.takes_prediction()
+    if is_predicted:
+        annotation = latest
     marks: list[Mark] = []
     others = False
     for result in objects(annotation or {}, "result"):
@@ -64,8 +70,8 @@ def _entry(reading: Reading, key: str, task: Record) -> Entry:
         else:
             others = True
             reading.leave_out(f"results of the type {quote(result['type'])}")
-    for kind in ("predictions", "drafts"):
-        reading.leave_out(kind, len(task[kind]) if isinstance(task.get(kind), list) else 0)
+    reading.leave_out("predictions", len(predictions) - is_predicted)
+    reading.leave_out("drafts", len(task["drafts"]) if isinstance(task.get("drafts"), list) else 0)
     data = task["data"] | ({"meta": task["meta"]} if task.get("meta") else {})
     # An annotation with only choices, say, may be from a project that never asked for spans.
     is_sure = marks or not others
@@ -76,6 +82,7 @@ def _entry(reading: Reading, key: str, task: Record) -> Entry:
         marks,
         "unknown" if annotation is None else "outside" if is_sure else "unsure",
     )
+    entry.predicted = is_predicted
     # Label Studio numbers tasks anew on import, so an id in the data is the lasting one.
     if entry.metadata.id is None:
         entry.metadata = replace(entry.metadata, id=task.get("id"))
@@ -143,4 +150,6 @@ def _task(document: Document) -> Record:
         }
         for number, (start, end, label) in enumerate(document.spans, 1)
     ]
+    if document.predicted and not document.unknown:
+        return task | {"predictions": [{"model_version": "seqal", "result": result}]}
     return task | {"annotations": [] if document.unknown else [{"result": result}]}

@@ -8,9 +8,11 @@ from seqal.formats.entries import entry_of, gather_records, ranges_in, record_of
 from seqal.formats.gathering import Entry, Mark, Unmarked
 from seqal.formats.reading import Reading
 from seqal.formats.records import (
+    OWN_KEY,
     BadRecordError,
     Record,
     Records,
+    inner,
     json_lines,
     load,
     objects,
@@ -51,7 +53,9 @@ def read_records(reading: Reading, records: Records) -> TaggedCorpus:
 def _entry(reading: Reading, key: str, task: Record) -> Entry:
     text, spans, answer = text_of(task, key), objects(task, "spans"), _answer(task, None)
     # Prodigy imports a line with no answer as accepted, but hashes mark one that awaits its answer.
-    standing = answer or (None if "_task_hash" in task else "accept")
+    awaits = "_task_hash" in task or inner(task, OWN_KEY).get("predicted")
+    is_predicted = bool(awaits and not answer and "spans" in task) and reading.takes_prediction()
+    standing = answer or ("accept" if is_predicted or not awaits else None)
     marks = []
     for span in spans:
         if (verdict := _answer(span, standing)) == "accept":
@@ -64,6 +68,7 @@ def _entry(reading: Reading, key: str, task: Record) -> Entry:
     reading.leave_out("relations", len(objects(task, "relations")))
     unmarked = _unmarked(task, spans) if standing == "accept" else "unknown"
     entry = entry_of(task, text, [key, *_USED], marks, unmarked)
+    entry.predicted = is_predicted
     entry.sentences = entry.sentences or group_words(text, _words(task, text))
     return entry
 
@@ -125,5 +130,10 @@ def _task(document: Document) -> Record:
                     "label": label,
                 }
             )
-        task |= {"_view_id": "ner" if document.unknown else "ner_manual", "answer": "accept"}
-    return task | record_of(document, group_words(text, _words(task, text)), says_annotated=True)
+        task["_view_id"] = "ner" if document.unknown else "ner_manual"
+    task |= record_of(document, group_words(text, _words(task, text)), says_annotated=True)
+    if "spans" in task and document.predicted:
+        task.setdefault(OWN_KEY, {})["predicted"] = True
+    elif "spans" in task:
+        task["answer"] = "accept"
+    return task

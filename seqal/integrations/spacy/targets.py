@@ -12,6 +12,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.util import filter_spans
 
+from seqal.corpus import Indices, expand
 from seqal.errors import ConfigError, InputError, quote
 from seqal.integrations.spacy.factory import CONFIDENCE, UNCERTAINTY
 from seqal.integrations.spacy.layout import Layout
@@ -129,7 +130,9 @@ class Attribute(Target):
         return self.gold(doc, layout) if doc.to_array(self.name.upper()).any() else None
 
     def write(self, doc: Doc, layout: Layout, beliefs: Beliefs, settled: list[str] | None) -> None:
-        for word, at in enumerate(layout.tokens.tolist()):
+        for at, word in zip(
+            *(column.tolist() for column in _tokens_and_words(layout)), strict=True
+        ):
             if settled is None or settled[word] == UNKNOWN:
                 try:
                     setattr(doc[at], f"{self.name}_", beliefs.labels[word])
@@ -144,11 +147,18 @@ class Attribute(Target):
 
 
 def write_uncertainties(doc: Doc, layout: Layout, beliefs: Beliefs) -> None:
+    tokens, words = _tokens_and_words(layout)
     # These are the keys under which `token._` keeps values. Going through it is ten times slower.
     keys: Iterable[Any] = zip(
-        repeat("._."), repeat(UNCERTAINTY), layout.offsets.tolist(), repeat(None)
+        repeat("._."), repeat(UNCERTAINTY), layout.offsets[tokens].tolist(), repeat(None)
     )
-    doc.user_data.update(zip(keys, beliefs.uncertainties.tolist(), strict=True))
+    doc.user_data.update(zip(keys, beliefs.uncertainties[words].tolist(), strict=True))
+
+
+def _tokens_and_words(layout: Layout) -> tuple[Indices, Indices]:
+    """Each token that is not white space, and the word that it is in."""
+    words = np.repeat(np.arange(len(layout.words)), layout.ends - layout.tokens)
+    return expand(layout.tokens, layout.ends), words
 
 
 def _overlaid(tags: list[str], spans: Iterable[Span], layout: Layout) -> list[str]:
@@ -164,7 +174,7 @@ def _spans(doc: Doc, layout: Layout, beliefs: Beliefs, settled: list[str] | None
     spans = []
     for first, stop, label, confidence in beliefs.spans():
         if settled is None or settled[first] == UNKNOWN:
-            span = Span(doc, layout.tokens[first], layout.tokens[stop - 1] + 1, label)
+            span = Span(doc, layout.tokens[first], layout.ends[stop - 1], label)
             span._.set(CONFIDENCE, confidence)
             spans.append(span)
     return spans
