@@ -1,6 +1,9 @@
 """Reading and writing corpus files."""
 
+import gc
 from codecs import BOM_UTF8
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -64,7 +67,10 @@ def read(
         complete=complete,
         predictions=predictions,
     )
-    tagged = _read_folder(reading, name) if path.is_dir() else _read_file(reading.of(path), name)
+    with _without_collection():
+        tagged = (
+            _read_folder(reading, name) if path.is_dir() else _read_file(reading.of(path), name)
+        )
     tell(reading.notes.lines(path))
     return replace(tagged, path=path)
 
@@ -76,6 +82,18 @@ def write(tagged: TaggedCorpus, path: StrPath, *, format: str | None = None) -> 
     """
     path = Path(path)
     tell(writer.write(tagged, path, writer.format_to_write(path, format)))
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Looking for cycles among millions of cells takes up to two fifths of a reader's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _read_file(reading: Reading, name: str | None) -> TaggedCorpus:

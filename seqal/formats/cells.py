@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from seqal.tagset import OUTSIDE, UNKNOWN, Scheme, is_span_tag, spans_of, to_iob2
+from seqal.tagset import OUTSIDE, UNKNOWN, Scheme, is_span_tag, to_iob2
 
 FILLERS = frozenset({"", "_", "-", "--", "*", "0"})
 BARE_PREFIXES = frozenset("BIMELSU")
 
+_SAMPLE_CELLS = 1000
 _MISTYPED_TAG = re.compile(r"[BIESLU][_–—:].+|[BI]-|\w+[-_][BI]")
 _SHORT_CODE = re.compile(r"[A-Z][a-z]{1,3}")
 _CHUNK_LABEL = re.compile(r"NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|[NVP]C")
@@ -36,7 +37,10 @@ class Column:
 
     def __init__(self, cells: Sequence[str]) -> None:
         self.cells = cells
-        self.counts = Counter(cells)
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(self.cells)
 
     @property
     def variety(self) -> int:
@@ -76,6 +80,10 @@ class Column:
 
     @property
     def holds_spans(self) -> bool:
+        # A sample rules out most columns of a long file, and saves counting them.
+        sample = Column(self.cells[:: 1 + len(self.cells) // _SAMPLE_CELLS])
+        if sum(n for _, n in sample._telling) > _SAMPLE_CELLS / 10 and sample.span_share < 0.1:
+            return False
         return self.span_share >= 0.5 and not self.is_side_column
 
     @property
@@ -90,7 +98,9 @@ class Column:
 
     @cached_property
     def span_count(self) -> int:
-        return len(spans_of(to_iob2(cell if is_span_tag(cell) else OUTSIDE for cell in self.cells)))
+        tags = {cell: cell if is_span_tag(cell) else OUTSIDE for cell in self.counts}
+        pairs = Counter(pairwise([OUTSIDE, *map(tags.__getitem__, self.cells)]))
+        return sum(n for pair, n in pairs.items() if to_iob2(pair)[1].startswith("B-"))
 
     @property
     def holds_parts_of_speech(self) -> bool:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
-from operator import itemgetter
+from itertools import chain, pairwise
 
 from seqal.corpus import NO_METADATA, Metadata
 from seqal.errors import quote
@@ -29,7 +28,7 @@ WORD_ID = re.compile(r"\d+([-.]\d+)?")
 
 _DECLARED = re.compile(r"\s*# *global\.columns *=([^\r\n]*)")
 _TEXT = re.compile(r"#\s*text\s*= ?(.*)")
-_ENTITY = re.compile(r"(?:^|\|)(?:NER?|ner?|name)=([^|]*)")
+_ENTITY = re.compile(r"\|(?:NER?|ner?|name)=([^|]*)")
 _ENTITY_COLUMN = re.compile(r"(.*:)?(NER?|NAMEDENTITY)")
 _PLAIN_COLUMNS = (PLAIN_COLUMN, "UPOS", "XPOS")
 _NEVER_ENTITIES = ("ID", "LEMMA", *_PLAIN_COLUMNS)
@@ -38,7 +37,9 @@ _NO_SPACE = "SpaceAfter=No"
 
 @dataclass
 class _Sentence:
-    rows: list[tuple[str, ...]] = field(default_factory=list)
+    """`cells` has its rows end to end, so that a column is a slice."""
+
+    cells: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     text: str | None = None
     opens: Metadata | None = None
@@ -59,8 +60,9 @@ def read(reading: Reading) -> TaggedCorpus:
         if "FORM" not in names:
             reading.refuse(1, "no column is called FORM; name the words with --word-column")
         word = names.index("FORM")
-    rows = [row for sentence in sentences for row in sentence.rows]
-    columns = {n: Column(list(map(itemgetter(n), rows))) for n in range(len(names)) if n != word}
+    width = len(names)
+    cells = list(chain.from_iterable(sentence.cells for sentence in sentences))
+    columns = {n: Column(cells[n::width]) for n in range(width) if n != word}
     tags, scheme = _tags(reading, names, columns, tag)
 
     draft = Draft()
@@ -68,10 +70,10 @@ def read(reading: Reading) -> TaggedCorpus:
     for sentence, following in pairwise([*sentences, _Sentence(opens=NO_METADATA)]):
         if sentence.opens is not None:
             draft.start_document(sentence.opens)
-        words = [row[word] for row in sentence.rows]
+        words = sentence.cells[word::width]
         # A document's texts, joined, must keep its sentences apart.
         spaced = has_documents and following.opens is None
-        gap = " " if spaced and _NO_SPACE not in "\t".join(sentence.rows[-1]) else ""
+        gap = " " if spaced and _NO_SPACE not in "\t".join(sentence.cells[-width:]) else ""
         source = align(sentence.text + gap, words) if sentence.text else None
         start = len(draft.words)
         draft.add_sentence(words, tags[start : start + len(words)], sentence.lines, source)
@@ -93,10 +95,10 @@ def _sentences(reading: Reading, names: list[str]) -> list[_Sentence]:
         cells = line.split("\t")
         # Most lines are a word in the middle of a sentence, which needs none of the checks below.
         if len(cells) == width and cells[0].isdecimal() and cells[0] != "1":
-            sentence.rows.append(tuple(cells))
+            sentence.cells += cells
             sentence.lines.append(number)
         elif not line.strip():
-            if sentence.rows:
+            if sentence.cells:
                 sentences.append(sentence := _Sentence())
         elif line[0] == "#" and (numbered or "\t" not in line):
             if (metadata := new_document(line)) is not None:
@@ -111,12 +113,12 @@ def _sentences(reading: Reading, names: list[str]) -> list[_Sentence]:
             )
         elif numbered and not WORD_ID.fullmatch(cells[0]):
             reading.fault(number, f"{quote(cells[0])} is not an ID; write one like 3, 3-4 or 3.1")
-        elif numbered and cells[0] == "1" and sentence.rows and sentence.rows[0][0] == "1":
+        elif numbered and cells[0] == "1" and sentence.cells[:1] == ["1"]:
             reading.fault(number, "the ID '1' comes twice; put a blank line between sentences")
         elif not numbered or cells[0].isdecimal():
-            sentence.rows.append(tuple(cells))
+            sentence.cells += cells
             sentence.lines.append(number)
-    return [sentence for sentence in sentences if sentence.rows]
+    return [sentence for sentence in sentences if sentence.cells]
 
 
 def _cells(line: str, width: int) -> list[str]:
@@ -136,7 +138,7 @@ def _tags(
 
     place = _entity_column(reading, names, columns) if given is None else given
     for misc in called("MISC") if place in (None, given) else []:
-        found = {cell: _ENTITY.search(cell) for cell in columns[misc].counts}
+        found = {cell: _ENTITY.search("|" + cell) for cell in columns[misc].counts}
         if any(found.values()):
             tags = {cell: m[1] if m and m[1] != "_" else OUTSIDE for cell, m in found.items()}
             return [tags[cell] for cell in columns[misc].cells], "spans"

@@ -85,8 +85,8 @@ class Draft:
         self._check_tags(reading, respelt, scheme)
         reading.raise_faults()
 
-        tags = [respelt[tag] for tag in self.tags]
-        if scheme == "spans":
+        tags = list(map(respelt.__getitem__, self.tags))
+        if scheme == "spans" and not _is_iob2(tags, bounds):
             tags = list(chain.from_iterable(to_iob2(tags[a:b]) for a, b in pairwise(bounds)))
         documents = sorted({0, len(self.words), *(self.document_starts or bounds)})
         corpus = Corpus(
@@ -129,6 +129,12 @@ class Draft:
                 if tag in problems:
                     lacking = f"{quote(word)} has no tag; add one, or ? if it is unknown"
                     reading.fault(line, problems[tag] if tag.strip() else lacking)
+
+
+def _is_iob2(tags: list[str], bounds: list[int]) -> bool:
+    """A file has few distinct pairs of neighbours, so this is quicker than converting it."""
+    pairs = {*pairwise(tags), *((OUTSIDE, tags[start]) for start in bounds[:-1])}
+    return all(to_iob2(pair)[1] == pair[1] for pair in pairs)
 
 
 def _respell(reading: Reading, column: Column, spelling: Spelling) -> dict[str, str]:

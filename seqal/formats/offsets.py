@@ -22,7 +22,7 @@ def align(text: str, words: Sequence[str]) -> Source | None:
     end = 0
     for word in words:
         start = text.find(word, end)
-        if start < 0 or text[end:start].strip():
+        if start != end and (start < 0 or not text[end:start].isspace()):
             return None
         end = start + len(word)
         offsets.append((start, end))

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 from seqal.errors import listed, quote
 from seqal.formats.draft import Draft
 from seqal.formats.folders import read_files
 from seqal.formats.reading import Reading
-from seqal.formats.separators import split_at_spaces
+from seqal.formats.separators import space_splitter, split_at_spaces
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import OUTSIDE, spans_of
 
@@ -22,9 +22,16 @@ _NO_ENTITIES = "# entities = none"
 
 
 @dataclass
+class _Sentence:
+    words: list[str] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+
+
+@dataclass
 class _Part:
     name: str
-    sentences: list[list[tuple[int, list[str]]]] = field(default_factory=lambda: [[]])
+    sentences: list[_Sentence] = field(default_factory=list)
     annotated: bool = False
 
 
@@ -65,48 +72,52 @@ def _read_file(reading: Reading) -> tuple[TaggedCorpus, list[str]]:
     first = next((line for line in reading.lines if line.strip() and line[0] != "#"), "")
     word, tag = reading.given_columns(max(_ENTITY + 1, len(split_at_spaces(first))), 1)
     word, tag = _WORD if word is None else word, _ENTITY if tag is None else tag
-    parts = _parts(reading, max(word, tag) + 1)
-    cells = (row[tag] for part in parts for sentence in part.sentences for _, row in sentence)
+    parts = _parts(reading, word, tag)
+    cells = (mark for part in parts for sentence in part.sentences for mark in sentence.marks)
     bracketed = tag == _ENTITY or all(map(_BRACKETS.fullmatch, cells))
     draft = Draft()
     bare_parts = []
     for part in parts:
         draft.start_document()
-        sentences = [sentence for sentence in part.sentences if sentence]
-        marks = {row[tag] for sentence in sentences for _, row in sentence}
+        marks = set(chain.from_iterable(sentence.marks for sentence in part.sentences))
         bare = bracketed and marks <= {"*", "-"} and not part.annotated
-        if bare and sentences:
+        if bare and part.sentences:
             bare_parts.append(part.name)
-        for sentence in sentences:
-            lines, tags = [line for line, _ in sentence], [row[tag] for _, row in sentence]
-            if bracketed:
-                tags = _from_brackets(reading, tags, lines)
-            draft.add_sentence([row[word] for _, row in sentence], None if bare else tags, lines)
+        for one in part.sentences:
+            tags = _from_brackets(reading, one.marks, one.lines) if bracketed else one.marks
+            draft.add_sentence(one.words, None if bare else tags, one.lines)
     return draft.finish(reading, "spans" if bracketed else None), bare_parts
 
 
-def _parts(reading: Reading, width: int) -> list[_Part]:
+def _parts(reading: Reading, word: int, tag: int) -> list[_Part]:
     parts: list[_Part] = []
-    is_marked = False
+    split, width = space_splitter(reading.text), max(word, tag) + 1
+    is_marked, sentence = False, None
     for number, line in enumerate(reading.lines, 1):
-        if begin := _BEGIN.fullmatch(line):
-            parts.append(_Part(begin[1] + (f" part {begin[2]}" if begin[2] else "")))
-            is_marked = True
-        elif not line.strip() or line.startswith("#"):
-            if parts:
-                parts[-1].annotated |= line.strip() == _NO_ENTITIES
-                parts[-1].sentences.append([])
-        elif len(row := split_at_spaces(line)) < width:
+        if not line.strip() or line[0] == "#":
+            sentence = None
+            if begin := _BEGIN.fullmatch(line):
+                parts.append(_Part(begin[1] + (f" part {begin[2]}" if begin[2] else "")))
+                is_marked = True
+            elif parts and line.strip() == _NO_ENTITIES:
+                parts[-1].annotated = True
+        elif len(row := split(line)) < width:
             reading.fault(
                 number,
                 f"{quote(line)} has {len(row)} of the {width} columns needed; "
                 "fill in the rest, or pass --format conll if this is not CoNLL-2012",
             )
         else:
-            name = " part ".join(row[:2])
-            if not is_marked and not (parts and parts[-1].name == name):
-                parts.append(_Part(name))
-            parts[-1].sentences[-1].append((number, row))
+            if not is_marked:
+                name = " part ".join(row[:2])
+                if not (parts and parts[-1].name == name):
+                    parts.append(_Part(name))
+                    sentence = None
+            if sentence is None:
+                parts[-1].sentences.append(sentence := _Sentence())
+            sentence.words.append(row[word])
+            sentence.marks.append(row[tag])
+            sentence.lines.append(number)
     return parts
 
 
@@ -114,6 +125,9 @@ def _from_brackets(reading: Reading, cells: list[str], lines: list[int]) -> list
     tags = []
     label, opened_at = None, 0
     for cell, line in zip(cells, lines, strict=True):
+        if cell == "*" and not label:
+            tags.append(OUTSIDE)
+            continue
         match = _BRACKETS.fullmatch(cell)
         opens, closes = match.groups() if match else (None, None)
         if not match:

@@ -19,7 +19,7 @@ Splitter = Callable[[str], list[str]]
 
 _SAMPLE_LINES = 1000
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
-_UNUSUAL_SPACE = re.compile(r"[^\S \t\r\n]")
+_UNUSUAL_SPACES = set(filter(str.isspace, map(chr, range(0x3001)))) - set(" \t\r\n")
 
 # Unlike `str.split`, this keeps no-break spaces and their like inside words.
 split_at_spaces: Splitter = re.compile(r"[^ \t]+").findall
@@ -78,10 +78,15 @@ class Shape:
         return max(places.values(), default=0)
 
 
+def space_splitter(text: str) -> Splitter:
+    """`split_at_spaces`, or a quicker way if it gives the same for this text's lines."""
+    return split_at_spaces if any(space in text for space in _UNUSUAL_SPACES) else str.split
+
+
 def find_shape(lines: Sequence[str], text: str) -> Shape:
     sample = sample_of(lines)
     tabs = _tab_shape(sample, text)
-    spaces = Shape(" ", split_at_spaces if _UNUSUAL_SPACE.search(text) else str.split, sample)
+    spaces = Shape(" ", space_splitter(text), sample)
     sheets = [Shape(mark, partial(_split_sheet, mark), sample) for mark in ",;|"]
     # Tabs go first and spaces last, since the cells of the others may hold spaces.
     shapes = [tabs, *sheets, spaces]

@@ -50,4 +50,6 @@ def decode(data: bytes, path: Path, encoding: str = "utf-8", lines_before: int =
 
 def split_lines(text: str) -> list[str]:
     """Unlike `str.splitlines`, this leaves U+2028, U+0085 and their like inside words."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.split("\n")

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import itemgetter
 
 from seqal.corpus import NO_METADATA, Metadata
 from seqal.errors import quote
@@ -89,7 +90,7 @@ def read_table(reading: Reading) -> Table:
             lines.append(number)
     if not rows:
         reading.refuse_as_empty()
-    table.columns = [Column([row[place] for row in rows]) for place in range(width)]
+    table.columns = [Column(list(map(itemgetter(place), rows))) for place in range(width)]
     table.names = names[:width]
     return table
 

@@ -12,7 +12,6 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.util import filter_spans
 
-from seqal.corpus import Indices, expand
 from seqal.errors import ConfigError, InputError, quote
 from seqal.integrations.spacy.factory import CONFIDENCE, UNCERTAINTY
 from seqal.integrations.spacy.layout import Layout
@@ -130,9 +129,8 @@ class Attribute(Target):
         return self.gold(doc, layout) if doc.to_array(self.name.upper()).any() else None
 
     def write(self, doc: Doc, layout: Layout, beliefs: Beliefs, settled: list[str] | None) -> None:
-        for at, word in zip(
-            *(column.tolist() for column in _tokens_and_words(layout)), strict=True
-        ):
+        tokens, words = layout.tokens_and_words()
+        for at, word in zip(tokens.tolist(), words.tolist(), strict=True):
             if settled is None or settled[word] == UNKNOWN:
                 try:
                     setattr(doc[at], f"{self.name}_", beliefs.labels[word])
@@ -147,18 +145,12 @@ class Attribute(Target):
 
 
 def write_uncertainties(doc: Doc, layout: Layout, beliefs: Beliefs) -> None:
-    tokens, words = _tokens_and_words(layout)
+    tokens, words = layout.tokens_and_words()
     # These are the keys under which `token._` keeps values. Going through it is ten times slower.
     keys: Iterable[Any] = zip(
         repeat("._."), repeat(UNCERTAINTY), layout.offsets[tokens].tolist(), repeat(None)
     )
     doc.user_data.update(zip(keys, beliefs.uncertainties[words].tolist(), strict=True))
-
-
-def _tokens_and_words(layout: Layout) -> tuple[Indices, Indices]:
-    """Each token that is not white space, and the word that it is in."""
-    words = np.repeat(np.arange(len(layout.words)), layout.ends - layout.tokens)
-    return expand(layout.tokens, layout.ends), words
 
 
 def _overlaid(tags: list[str], spans: Iterable[Span], layout: Layout) -> list[str]:
