@@ -1,6 +1,9 @@
 """Reading and writing corpus files."""
 
+import gc
 from codecs import BOM_UTF8
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,12 +46,14 @@ def read(
     text_column: str | None = None,
     overlaps: str | None = None,
     complete: bool = False,
+    predictions: bool = False,
 ) -> TaggedCorpus:
     """Read a file, a folder, or `-` for standard input. Span tags come as IOB2, unknown as `?`.
 
     The extension, then the content, picks the format, unless `format` names it. `lang` names
     the spaCy tokenizer for raw text. Word and tag columns count from 1. `overlaps` is "longest",
     "shortest" or "first". `complete` says that a text with no spans has no entities.
+    `predictions` reads a model's spans, in tasks that nobody has answered, as tags.
     """
     path, name = Path(path), known_format(format) if format else None
     reading = Reading(
@@ -60,8 +65,12 @@ def read(
         text_column=text_column,
         overlaps=known_rule(overlaps),
         complete=complete,
+        predictions=predictions,
     )
-    tagged = _read_folder(reading, name) if path.is_dir() else _read_file(reading.of(path), name)
+    with _without_collection():
+        tagged = (
+            _read_folder(reading, name) if path.is_dir() else _read_file(reading.of(path), name)
+        )
     tell(reading.notes.lines(path))
     return replace(tagged, path=path)
 
@@ -73,6 +82,18 @@ def write(tagged: TaggedCorpus, path: StrPath, *, format: str | None = None) -> 
     """
     path = Path(path)
     tell(writer.write(tagged, path, writer.format_to_write(path, format)))
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Looking for cycles among millions of cells takes up to two fifths of a reader's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _read_file(reading: Reading, name: str | None) -> TaggedCorpus:
