@@ -89,6 +89,22 @@ class PageConfig(_Section):
     idle_s: Positive
 
 
+class CrowdConfig(_Section):
+    method: Literal["latest", "majority", "dawid-skene", "sequence", "bootstrap"]
+
+
+class LLMConfig(_Section):
+    url: str
+    model: str
+    key_variable: Name
+    demonstrations: Whole
+    demonstrations_by: Literal["similarity", "diversity", "uncertainty", "perplexity"]
+    max_tokens: Count
+    retries: Whole
+    timeout_s: Positive
+    parallel: Annotated[int, Field(gt=0, le=64)]
+
+
 class StoppingConfig(_Section):
     budget: str
     target_f1: Share
@@ -145,6 +161,8 @@ class Config(_Section):
     audit: AuditConfig
     stopping: StoppingConfig
     page: PageConfig
+    crowd: CrowdConfig
+    llm: LLMConfig
     hardware: HardwareConfig
     effort: EffortConfig
     simulation: SimulationConfig
@@ -201,7 +219,7 @@ class Config(_Section):
 ConfigSource = Config | StrPath
 
 # The sections that do not bear on a trained model, and so may change in the course of a project.
-ADJUSTABLE = ("selection", "audit", "stopping", "page", "effort", "simulation")
+ADJUSTABLE = ("selection", "audit", "stopping", "page", "crowd", "llm", "effort", "simulation")
 
 
 def presets() -> dict[str, str]:

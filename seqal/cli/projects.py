@@ -69,6 +69,7 @@ def add(
     if not files and not labelled:
         raise BadParameter("name a file to add, or one to import with --labelled")
     project = seqal.Project.open(folder)
+    read = replace(read, lang=read.lang or project.split_by)
     texts = map(read, files or ())
     tagged = read.optional(labelled)
     receipt = project.add(*texts, labelled=tagged, annotator=annotator)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -140,13 +139,6 @@ class Project(Asking, Answers):
             replies = replies_of(labelled, matches, sentences)
             return commit(Intake(history, annotator).check(replies), transaction)
 
-    @cached_property
-    def split_by(self) -> str | None:
-        """The language whose rules split the first pool, if it was raw text."""
-        with self._database.transaction() as transaction:
-            language: str | None = _pool_events(transaction)[0]["split_by"]
-        return language
-
     def add_label(self, name: str) -> None:
         """Earlier answers become weak evidence against it, and the likeliest are asked again."""
         self._change_labels(lambda labels: labels.add(name))
@@ -176,19 +168,13 @@ class Project(Asking, Answers):
                     "Left out the answers on held-out documents; --holdout exports those."
                 )
             places = np.arange(len(pool))
-            with self._database.transaction() as transaction:
-                copies = _copies(history, transaction)
-            for copy, covers in copies.items():
+            for copy, covers in history.copies.items():
                 # A copy takes the place of its originals, unless those have answers of their own.
                 if wanted[copy] and not annotations.known[pool.words_of(np.array(covers))].any():
                     wanted[covers], places[copy] = False, covers.start
             chosen = np.flatnonzero(wanted)
             chosen = chosen[np.argsort(places[chosen], stable=True)]
             return annotations.to_tagged().select(chosen, places[chosen])
-
-    @cached_property
-    def _language(self) -> str:
-        return self.split_by or hub.language_of(self.pool)
 
     def _seat(
         self, labelled: Corpus, matches: list[Match], history: History, transaction: Transaction
@@ -198,7 +184,7 @@ class Project(Asking, Answers):
         seats = {n: one.covers.start for n, one in enumerate(matches) if one.fits(pool)}
         misfits = {n: one for n, one in enumerate(matches) if one.covers and n not in seats}
         if misfits:
-            copies = _copies(history, transaction).items()
+            copies = history.copies.items()
             made = {(covers, *pool.sentence(copy)): copy for copy, covers in copies}
             for n, one in list(misfits.items()):
                 if (key := (one.covers, *one.words)) in made:
@@ -229,16 +215,6 @@ class Project(Asking, Answers):
     def _change_labels(self, change: Callable[[LabelBook], LabelBook]) -> None:
         with self._writing() as (history, transaction):
             transaction.append("labels", _described(change(history.labels)))
-
-
-def _pool_events(transaction: Transaction) -> list[dict[str, Any]]:
-    return [body for _, kind, body in transaction.events_after(0) if kind == "pool"]
-
-
-def _copies(history: History, transaction: Transaction) -> dict[int, range]:
-    """Each sentence that is a copy, split otherwise, and the sentences whose text it has."""
-    events = _pool_events(transaction)[: len(history.pool_parts)]
-    return {copy: range(a, b) for body in events for copy, a, b in body.get("copies", ())}
 
 
 def _described(labels: LabelBook) -> dict[str, Any]:

@@ -54,6 +54,12 @@ class Core:
         with self._reading() as history:
             return history.labels.tagset
 
+    @property
+    def split_by(self) -> str | None:
+        """The language whose rules split the first pool, if it was raw text."""
+        with self._reading() as history:
+            return history.split_by
+
     def configure(self, settings: Mapping[str, Any]) -> None:
         """Change settings that do not bear on the model, such as `stopping.target_f1`."""
         with self._writing():

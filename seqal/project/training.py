@@ -104,7 +104,7 @@ class Training(Core):
 
     @cached_property
     def _language(self) -> str:
-        return hub.language_of(self.pool)
+        return self.split_by or hub.language_of(self.pool)
 
     def _score_blind(self, history: History, model: "Tagger | None") -> Scores:
         if model or history.annotations is not history.trainable:

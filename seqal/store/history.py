@@ -44,6 +44,10 @@ class History:
         self.last_event = 0
         self.labels = LabelBook("spans")
         self.pool_parts: list[Corpus] = []
+        # The language whose rules split the first pool, if it was raw text.
+        self.split_by: str | None = None
+        # For each sentence that was added again with other word bounds, those that it stands for.
+        self.copies: dict[int, range] = {}
         self._first_labels: LabelBook | None = None
         self._held_out: dict[str, TaggedCorpus] = {}
         self.is_warm = False
@@ -247,6 +251,8 @@ class History:
             case "pool":
                 self.pool_parts.append(transaction.get_text(body["text"]))
                 vars(self).pop("pool", None)
+                self.split_by = body.get("split_by", self.split_by)
+                self.copies |= {copy: range(*covers) for copy, *covers in body.get("copies", ())}
             case "test" | "dev":
                 corpus = transaction.get_text(body["text"])
                 self._held_out[kind] = TaggedCorpus(corpus, tuple(body["tags"]), self.labels.scheme)

@@ -1,0 +1,1 @@
+"""Labelers other than one careful person: crowds, rules, other models and LLMs."""
