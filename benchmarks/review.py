@@ -10,6 +10,7 @@ from corpora import parser, print_row, read_split
 from learning import CORPORA
 
 import seqal
+from seqal.simulation.oracle import spoilt
 from seqal.tagset import spans_of
 
 SHOWN = 50
@@ -18,22 +19,7 @@ ENTITIES = 2000
 
 
 def corrupted(tagged: seqal.TaggedCorpus, random: np.random.Generator) -> seqal.TaggedCorpus:
-    """An entity is missed, given another label, or loses or gains a word, with equal chances."""
-    rows = tagged.sentence_tags()
-    for row in rows:
-        for start, end, label in spans_of(row):
-            if random.random() >= CORRUPTED_SHARE:
-                continue
-            row[start:end], fault = ["O"] * (end - start), random.integers(3)
-            if fault == 1:
-                label = random.choice([one for one in tagged.tagset.labels if one != label])
-            elif fault == 2 and end - start > 1:
-                end -= 1
-            elif fault == 2 and row[end : end + 1] == ["O"]:
-                end += 1
-            else:
-                continue
-            row[start:end] = [f"B-{label}", *[f"I-{label}"] * (end - start - 1)]
+    rows = (spoilt(row, tagged.tagset, CORRUPTED_SHARE, random) for row in tagged.sentence_tags())
     return seqal.TaggedCorpus(tagged.corpus, tuple(tag for row in rows for tag in row))
 
 

@@ -1,9 +1,10 @@
 """What is known of each word's tag."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,9 @@ class Annotations:
     """`tags` has each word's tag number, or `NOT_KNOWN`.
 
     `unseen[eras[word]]` is the labels that did not yet exist when the word was answered. `soft`
-    is some words, in order, and a model's probabilities for their tags. They are never answers.
+    is some words, in order, and a weight for each of their tags: a model's or a machine's view, or
+    what yes-no answers leave. `spans` has, for each range of words that such answers are about, the
+    labels that it may still be in, and last whether it may be in none.
     """
 
     corpus: Corpus
@@ -40,6 +43,7 @@ class Annotations:
     eras: NDArray[np.int16]
     unseen: tuple[tuple[str, ...], ...] = ((),)
     soft: tuple[Indices, NDArray[np.float32]] | None = None
+    spans: Mapping[tuple[int, int], NDArray[np.bool_]] = field(default_factory=dict)
 
     @classmethod
     def empty(cls, corpus: Corpus, tagset: TagSet) -> "Annotations":
@@ -72,12 +76,29 @@ class Annotations:
     def known(self) -> NDArray[np.bool_]:
         return np.asarray(self.tags != NOT_KNOWN)
 
+    @cached_property
+    def has_examples(self) -> bool:
+        """Whether anything speaks for any label."""
+        hinted = self.soft and (self.tagset.scheme == "plain" or self.soft[1].argmax(1).any())
+        return any(self.label_counts.values()) or bool(hinted)
+
+    @cached_property
+    def denials(self) -> dict[int, list[tuple[int, NDArray[np.bool_]]]]:
+        """By first word: the end of several words that are not one entity of these labels."""
+        found: dict[int, list[tuple[int, NDArray[np.bool_]]]] = {}
+        for (start, end), possible in self.spans.items():
+            if end - start > 1 and possible[-1] and not self.known[start:end].any():
+                found.setdefault(start, []).append((end, ~possible[:-1]))
+        return found
+
     @property
     def taught(self) -> NDArray[np.bool_]:
         """The words that have an answer or a soft label."""
         taught = self.known.copy()
         if self.soft:
             taught[self.soft[0]] = True
+        for start, end in self.spans:
+            taught[start:end] = True
         return taught
 
     @cached_property
@@ -108,18 +129,35 @@ class Annotations:
     def digest(self) -> str:
         """Equal for annotations that would train the same model."""
         words = np.flatnonzero(self.known)
-        parts = (words, self.tags[words], self.eras[words])
-        header = repr((self.tagset, self.unseen)).encode()
+        hints = [*(self.soft or ()), *self.spans.values()]
+        parts: list[Any] = [words, self.tags[words], self.eras[words], *hints]
+        header = repr((self.tagset, self.unseen, *self.spans)).encode()
         return hashlib.sha256(header + b"".join(part.tobytes() for part in parts)).hexdigest()
 
     def without(self, sentences: Indices) -> "Annotations":
         """The same, as if these sentences had no answers."""
         words = self.corpus.words_of(sentences)
-        if not self.known[words].any():
+        if not self.taught[words].any():
             return self
         tags, eras = self.tags.copy(), self.eras.copy()
         tags[words], eras[words] = NOT_KNOWN, 0
-        return replace(self, tags=tags, eras=eras)
+        soft, gone = self.soft, set(words.tolist()) if self.spans else ()
+        if soft:
+            kept = ~np.isin(soft[0], words)
+            soft = (soft[0][kept], soft[1][kept]) if kept.any() else None
+        spans = {span: possible for span, possible in self.spans.items() if span[0] not in gone}
+        return replace(self, tags=tags, eras=eras, soft=soft, spans=spans)
+
+    def with_soft(self, words: Indices, weights: NDArray[np.floating]) -> "Annotations":
+        """More weights for some words' tags. A word's rows are multiplied."""
+        if not len(words):
+            return self
+        if self.soft:
+            words, weights = np.append(self.soft[0], words), np.vstack([self.soft[1], weights])
+        order = np.argsort(words, stable=True)
+        distinct, firsts = np.unique(words[order], return_index=True)
+        products = np.multiply.reduceat(weights[order], firsts, dtype=np.float32)
+        return replace(self, soft=(distinct, products))
 
     def evidence(self, words: Indices) -> NDArray[np.float32]:
         """(words, tags): 1 for a tag still allowed, 0 for one ruled out, between for a weak no."""

@@ -1,7 +1,7 @@
 """Checking replies against a project, and turning them into answers for its log."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain
 from pathlib import Path
 
@@ -103,6 +103,9 @@ class Intake:
             return
         named = self.annotator or reply.annotator
         versions = history.answers.about(question.sentence, subject, named, self.with_undone)
+        if question.kind == "yes-no" or reply.verdict is not None:
+            self._take_verdict(reply, question, named, versions)
+            return
         if reply.origin == "adjudicated":
             versions = []  # A ruling is kept whole, even where it only repeats an answer.
         in_file = self._last_seen(reply, subject, versions)
@@ -167,6 +170,38 @@ class Intake:
             self.receipt.corrected += 1
         else:
             self.receipt.new += 1
+
+    def _take_verdict(
+        self, reply: Reply, question: Question, named: str | None, versions: list[Logged]
+    ) -> None:
+        said = [entry.answer for entry in versions]
+        in_file = [one for one in said if one.file == reply.file] if reply.file else said
+        is_skip = reply.verdict is None and set(reply.tags or ()) == {UNKNOWN}
+        if question.kind != "yes-no":
+            self.faults.add(reply.place, f"{question.id} wants a tag for each token, not yes or no")
+        elif set(reply.tags or ()) - {None, UNKNOWN}:
+            self.faults.add(reply.place, f"{question.id} wants yes or no, not tags")
+        elif reply.verdict is None and not is_skip:
+            self.receipt.unanswered += 1
+        elif in_file and in_file[-1].verdict == reply.verdict and reply.origin != "adjudicated":
+            self.receipt.unchanged += 1
+        elif not self._is_repeat(reply, (question.id, named), [str(reply.verdict)]):
+            annotator = named or (said[-1].annotator if said else question.annotator)
+            blank = Answer(
+                question.id,
+                question.sentence,
+                annotator or DEFAULT_ANNOTATOR,
+                reply.origin or "typed",
+                (),
+                (),
+                [],
+                reply.file,
+            )
+            self.answers.append(
+                replace(blank, seconds=reply.seconds, key=reply.key, verdict=reply.verdict)
+            )
+            self.receipt.corrected += bool(said)
+            self.receipt.new += not said
 
     def _last_seen(self, reply: Reply, subject: str | int, versions: list[Logged]) -> Cells | None:
         """What this file held last time, under this name or under one that is now gone."""

@@ -93,6 +93,11 @@ class CrowdConfig(_Section):
     method: Literal["latest", "majority", "dawid-skene", "sequence", "bootstrap"]
 
 
+class RoutingConfig(_Section):
+    breadth: Annotated[float, Field(ge=1, le=100)]
+    missed: Share
+
+
 class LLMConfig(_Section):
     url: str
     model: str
@@ -119,6 +124,9 @@ class SimulationConfig(_Section):
     budgets: tuple[Name, ...]
     seeds: Count
     stopping: bool
+    workers: Annotated[int, Field(ge=0, le=1000)]
+    worker_errors: tuple[Share, Share]
+    answers_each: Count
     first: str
     round: str
 
@@ -161,7 +169,9 @@ class Config(_Section):
     audit: AuditConfig
     stopping: StoppingConfig
     page: PageConfig
+    tree: dict[Name, tuple[Name, ...]] = {}
     crowd: CrowdConfig
+    routing: RoutingConfig
     llm: LLMConfig
     hardware: HardwareConfig
     effort: EffortConfig
@@ -196,14 +206,14 @@ class Config(_Section):
         """A copy with some keys changed. They may be nested, or dotted as in `head.dropout`."""
         values = dict(_flatten(self.model_dump()))
         for key, value in _flatten(settings):
-            if key not in values:
+            if key not in values and not key.startswith("tree."):
                 same_end = [known for known in values if known.endswith(f".{key}")]
                 remedy = f"did you mean {same_end[0]!r}?" if same_end else suggest(key, values)
                 raise ConfigError(f"{place}: there is no setting {quote(key)}; {remedy}")
             values[key] = value
         nested: dict[str, Any] = {}
         for key, value in values.items():
-            section, _, name = key.rpartition(".")
+            section, _, name = key.partition(".") if "." in key else ("", "", key)
             (nested.setdefault(section, {}) if section else nested)[name] = value
         try:
             return Config.model_validate(nested)
@@ -219,7 +229,18 @@ class Config(_Section):
 ConfigSource = Config | StrPath
 
 # The sections that do not bear on a trained model, and so may change in the course of a project.
-ADJUSTABLE = ("selection", "audit", "stopping", "page", "crowd", "llm", "effort", "simulation")
+ADJUSTABLE = (
+    "selection",
+    "audit",
+    "stopping",
+    "page",
+    "tree",
+    "crowd",
+    "routing",
+    "llm",
+    "effort",
+    "simulation",
+)
 
 
 def presets() -> dict[str, str]:

@@ -9,10 +9,10 @@ from seqal.corpus import Source
 from seqal.errors import InputError, quote
 from seqal.tagset import OUTSIDE, UNKNOWN, Scheme
 
-Kind = Literal["label", "second-look", "review", "audit", "holdout"]
+Kind = Literal["label", "second-look", "review", "audit", "holdout", "yes-no"]
 # These are about words that already have an answer.
 SECOND_KINDS = ("second-look", "review")
-Origin = Literal["typed", "accepted", "imported", "unsure", "adjudicated"]
+Origin = Literal["typed", "accepted", "imported", "unsure", "adjudicated", "machine"]
 DEFAULT_ANNOTATOR = "me"
 # A sentence's tags just as a person spelt them, with None for a blank.
 Cells = list[str | None]
@@ -24,7 +24,8 @@ class Question:
 
     `suggested` and `tags` have an entry for each token, `?` where there is none. `tags` is the
     answer as it stands, or None if there has been no answer. `earlier` is what a second look or a
-    review puts in doubt.
+    review puts in doubt. A yes-no question asks whether the words are a `node`, and its answer is
+    the `verdict`.
     """
 
     id: str
@@ -37,6 +38,8 @@ class Question:
     kind: Kind = "label"
     annotator: str | None = None
     earlier: list[str] | None = None
+    node: str = ""
+    verdict: bool | None = None
 
     @classmethod
     def of_sentence(cls, sentence: int, tokens: list[str]) -> "Question":
@@ -69,10 +72,14 @@ class Reply:
     origin: Origin | None = None
     seconds: float | None = None
     key: str | None = None
+    verdict: bool | None = None
 
     @classmethod
-    def to(cls, question: Question | str, tags: Sequence[str]) -> "Reply":
-        """A reply to a question, or to a question's id."""
+    def to(cls, question: Question | str, tags: Sequence[str] | bool) -> "Reply":
+        """A reply to a question, or to a question's id: its tags, or else yes or no."""
+        if isinstance(tags, bool):
+            name = question if isinstance(question, str) else question.id
+            return cls(name, None, name, verdict=tags)
         if isinstance(tags, str) or not isinstance(tags, Iterable):
             raise InputError(f"the tags are {quote(tags)}; give a list with one for each token")
         if isinstance(question, str):
@@ -99,7 +106,7 @@ class Mark(NamedTuple):
 class Answer:
     """What one person newly said of one sentence, and the character ranges that they took back.
 
-    With neither, they skipped the question. `cells` is their whole reply as it then stood.
+    With neither, and no `verdict`, they skipped it. `cells` is their whole reply as it then stood.
     """
 
     question: str | None
@@ -112,6 +119,7 @@ class Answer:
     file: str | None
     seconds: float | None = None
     key: str | None = None
+    verdict: bool | None = None
 
     @property
     def subject(self) -> str | int:

@@ -12,6 +12,7 @@ from seqal.evidence.curve import Curve, Estimate
 from seqal.evidence.stopping import Advice, advise
 from seqal.selection.budget import Costs, Unit
 from seqal.selection.pace import speed
+from seqal.store.hints import Record, records_of
 from seqal.store.history import History
 from seqal.tagset import UNKNOWN, Scheme
 
@@ -38,6 +39,7 @@ class Status:
     model: str
     holdout_words: int
     holdout_words_labelled: int
+    labelers: dict[str, Record]
     estimate: Estimate | None
     curve: list[Estimate]
     advice: Advice
@@ -63,6 +65,12 @@ class Status:
         if self.seconds_spent:
             times = (f"{name} {total / 60:,.1f} min" for name, total in self.seconds_spent.items())
             lines["Time spent"] = ", ".join(times)
+        if self.labelers:
+            lines["Machines"] = "; ".join(
+                f"{name} gave {own.asked - own.abstained:,} labels, "
+                f"and agreed with people on {own.agreed:,} of {own.checked:,}"
+                for name, own in self.labelers.items()
+            )
         if self.holdout_words:
             lines["Held out"] = (
                 f"{counted(self.holdout_words, 'word')}, {self.holdout_words_labelled:,} labelled"
@@ -80,7 +88,10 @@ class Status:
 def status_of(history: History, config: Config) -> Status:
     pool, annotations, curve = history.pool, history.annotations, Curve(history)
     answered = sum(
-        history.is_answered(one) and set(history.tags_in_force(one.sentence, one.id)) != {UNKNOWN}
+        history.verdict(one) is not None
+        if one.kind == "yes-no"
+        else history.is_answered(one)
+        and set(history.tags_in_force(one.sentence, one.id)) != {UNKNOWN}
         for one in history.asked.values()
     )
     spent: dict[Unit, float] = {
@@ -107,6 +118,7 @@ def status_of(history: History, config: Config) -> Status:
         model=config.description,
         holdout_words=len(holdout),
         holdout_words_labelled=int(holdout.sum()),
+        labelers=records_of(history.guesses, annotations),
         estimate=curve.points[-1] if curve.points else None,
         curve=curve.points,
         advice=advise(
@@ -124,5 +136,10 @@ def effort_of(history: History, config: Config, trainable: bool = False) -> floa
     joined[list({one.start for one in ranges} & {one.stop for one in ranges})] = False
     starts, ends = np.flatnonzero(known & ~joined), np.flatnonzero(known & ~np.roll(joined, -1)) + 1
     entities = np.add.reduceat(annotations.begins, starts, dtype=np.int64)
+    replied = [
+        one for one in history.asked.values() if one.kind == "yes-no" and history.is_answered(one)
+    ]
+    glanced = np.array([(at.start, at.stop, 0) for at in map(history.words_of, replied)], np.int64)
+    starts, ends, entities = np.hstack([[starts, ends, entities], glanced.reshape(-1, 3).T])
     costs = Costs(pool, config.effort, history.labels.scheme).of("seconds", starts, ends, entities)
     return round(float(costs.sum()), 1)

@@ -72,6 +72,16 @@ def spans_of(tags: Sequence[str]) -> list[Span]:
     return spans
 
 
+def widened(tags: Sequence[str], start: int, end: int, scheme: Scheme) -> list[str]:
+    """The tags of a region and of the whole of any entity across its edge, with `?` elsewhere."""
+    if scheme == "spans":
+        while start > 0 and tags[start].startswith("I-"):
+            start -= 1
+        while end < len(tags) and tags[end].startswith("I-"):
+            end += 1
+    return [UNKNOWN] * start + list(tags[start:end]) + [UNKNOWN] * (len(tags) - end)
+
+
 def label_of(tag: str, scheme: Scheme) -> str | None:
     """The label that a tag names. Unknown and, for spans, `O` name none."""
     if tag == UNKNOWN or (scheme == "spans" and tag == OUTSIDE):
@@ -115,6 +125,14 @@ class TagSet:
 
     def tags_of(self, label: str) -> list[int]:
         return [n for n, tag in enumerate(self.tags) if label_of(tag, self.scheme) == label]
+
+    def inside(self, labels: NDArray[np.bool_], words: int) -> NDArray[np.float32]:
+        """(words, tags): 1 for the tags of words that lie in one entity of one of these labels."""
+        if self.scheme == "plain":
+            return np.tile(labels, (words, 1)).astype(np.float32)
+        allowed = np.zeros((words, len(self)), np.float32)
+        allowed[0, 1::2] = allowed[:, 2::2] = labels
+        return allowed
 
     @cached_property
     def continues(self) -> NDArray[np.bool_]:

@@ -10,7 +10,17 @@ from typing import NoReturn
 
 import typer
 
-from seqal.cli import annotating, exchange, experiments, labels, measuring, models, projects, rounds
+from seqal.cli import (
+    annotating,
+    exchange,
+    experiments,
+    labels,
+    machines,
+    measuring,
+    models,
+    projects,
+    rounds,
+)
 from seqal.errors import SeqalError
 
 app = typer.Typer(
@@ -31,6 +41,9 @@ for command in (
     rounds.answer,
     rounds.review,
     rounds.stream,
+    machines.label,
+    machines.synthesize,
+    machines.forget,
     rounds.undo,
     rounds.release,
     measuring.status,

@@ -22,6 +22,7 @@ def annotate(
         list[str] | None, Option("--annotator", metavar="A,B", help="Print a link for each.")
     ] = None,
     strategy: Annotated[str, Option(metavar="NAME", help="See `seqal list`.")] = "auto",
+    labelers: o.Labelers = None,
     browser: Annotated[bool, Option(help="Open it, when run in a terminal.")] = True,
 ) -> None:
     """Label in a local page, while the model learns in the background."""
@@ -33,7 +34,7 @@ def annotate(
         raise BadParameter(f"a name may have {page.MAX_NAME_LENGTH} characters")
     project = seqal.Project.open(folder)
     tokens = None if guard.is_loopback(host) else guard.Tokens(project.path)
-    app = page.make_page(folder, tokens, strategy)
+    app = page.make_page(folder, tokens, strategy, labelers or ())
     listener, address = hosting.listen(host, port)
     links = {
         name: f"{address}/?{urlencode({'token': tokens.of(name)} if tokens else {'name': name})}"

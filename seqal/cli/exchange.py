@@ -22,6 +22,7 @@ def export(
     ] = None,
     whole_pool: Annotated[bool, Option("--all", help="Unanswered sentences too.")] = False,
     holdout: Annotated[bool, Option("--holdout", help="Only the held-out documents.")] = False,
+    machine: Annotated[bool, Option("--machine", help="Machines' labels too.")] = False,
     format: o.OutFormat = None,
     spacy: Annotated[
         Path | None, Option(metavar="OUT", help="Write the model here, as a spaCy pipeline.")
@@ -43,7 +44,9 @@ def export(
         raise BadParameter("--all, --holdout and --format are for --out; leave them out")
     if out:
         _write(
-            lambda: seqal.Project.open(folder).export(whole_pool=whole_pool, holdout=holdout),
+            lambda: seqal.Project.open(folder).export(
+                whole_pool=whole_pool, holdout=holdout, machine=machine
+            ),
             out,
             format,
             force,

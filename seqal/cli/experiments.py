@@ -36,6 +36,7 @@ def simulate(
     seeds: Annotated[
         int | None, Option(metavar="N", help="Runs for each strategy; by default 3.")
     ] = None,
+    labelers: o.Labelers = None,
     dev: o.Dev = None,
     warm_start: o.WarmStart = None,
     label_map: o.LabelMap = "",
@@ -51,6 +52,7 @@ def simulate(
             strategies=o.comma_separated(strategy) or None,
             budgets=o.comma_separated(budget) or None,
             seeds=seeds,
+            labelers=labelers or (),
             dev=read.optional(dev),
             warm_start=warm_start,
             label_map=o.parse_label_map(label_map),

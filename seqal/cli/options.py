@@ -14,6 +14,10 @@ OutFile = Annotated[Path, Option("--out", metavar="FILE", help="The file to writ
 Force = Annotated[bool, Option("--force", help="Replace what is already there.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Annotator = Annotated[str | None, Option(metavar="NAME", help="Who answers.")]
+Labelers = Annotated[
+    list[str] | None,
+    Option("--labeler", metavar="SPEC[@PRICE]", help="A machine to share the work. Repeatable."),
+]
 Labelled = Annotated[Path | None, Option(metavar="FILE", help="A file whose tags are answers.")]
 Dev = Annotated[
     Path | None, Option(metavar="FILE", help="A tagged file by which training keeps its best.")

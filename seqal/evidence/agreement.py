@@ -14,6 +14,7 @@ class Dispute:
 
     question: str
     answers: dict[str, list[str]]
+    verdicts: dict[str, bool | None]
 
 
 def compare_annotators(history: History) -> tuple[Scores, list[Dispute]]:
@@ -25,12 +26,14 @@ def compare_annotators(history: History) -> tuple[Scores, list[Dispute]]:
         if not is_open and len({answer.annotator for answer in entries}) < 2:
             continue
         answers = history.tags_by_annotator(asked.sentence, asked.id)
+        verdicts = {name: history.verdict(asked, name) for name in answers}
+        is_open |= {True, False} <= set(verdicts.values())
         for first, second in combinations(answers.values(), 2):
             firsts.append(_shared(first, second))
             seconds.append(_shared(second, first))
             is_open |= firsts[-1] != seconds[-1]
         if is_open and entries[-1].origin != "adjudicated":
-            disputes.append(Dispute(asked.id, answers))
+            disputes.append(Dispute(asked.id, answers, verdicts))
     return score(firsts, seconds, history.labels.scheme), disputes
 
 

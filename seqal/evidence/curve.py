@@ -21,7 +21,7 @@ GROWTH = 1.1
 # A gain is measured from the model that had about a third of the labels.
 _LOOK_BACK = 3
 _FEWEST_ENTITIES = 20
-_HOPEFUL_QUANTILE = 0.8
+_HOPEFUL_QUANTILE = 0.9
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Learner:
         return self._source is not None
 
     def can_predict(self, annotations: Annotations) -> bool:
-        return bool(annotations.tagset.labels and (annotations.words_labelled or self.is_warm))
+        return bool(annotations.tagset.labels and (annotations.taught.any() or self.is_warm))
 
     def tagger(self, history: History, final: bool = False) -> Tagger:
         """The round's model for the answers so far. The `final` one learns from the audit too."""
@@ -95,11 +95,12 @@ class Learner:
         if self._source:
             names = history.names_now(self._source.tagset.labels)
             is_lossy = len(set(names.values())) < len(self._source.tagset.labels)
-            anchors = config.training.anchor_words - annotations.words_labelled
-            if anchors > 0 and (annotations.words_labelled or is_lossy):
+            taught = int(annotations.taught.sum())
+            anchors = config.training.anchor_words - taught
+            if anchors > 0 and (taught or is_lossy):
                 annotations = anchored(annotations, self._source, names, features, anchors)
             if not is_lossy:
-                lesson = Lesson(reach=min(1, annotations.words_labelled / FULL_TRUST_WORDS))
+                lesson = Lesson(reach=min(1, taught / FULL_TRUST_WORDS))
         if lineage and config.training.between_rounds == "continue":
             paths = self._own.glob(f"head-round-{lineage}-*")
             if last := next(filter(None, (self._load(path, history) for path in paths)), None):

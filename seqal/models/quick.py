@@ -25,7 +25,7 @@ class QuickLearner(Learner):
             return super().tagger(history, final)
         if self._latest and self._latest[0] == (annotations.digest, features):
             return self._latest[1]
-        last, words = self._latest and self._latest[1], annotations.words_labelled
+        last, words = self._latest and self._latest[1], int(annotations.taught.sum())
         steps = steps_for(words, self._config)
         self.is_afresh = (
             last is None

@@ -1,7 +1,6 @@
 """One model teaching another, through soft labels on the pool."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -68,7 +67,7 @@ def anchored(
     marginals = translated(
         source.posterior(features, sentences, given).marginals, source.tagset, ours, names
     )
-    return replace(annotations, soft=(features.corpus.words_of(sentences), marginals))
+    return annotations.with_soft(features.corpus.words_of(sentences), marginals)
 
 
 def train_successor(
@@ -84,7 +83,7 @@ def train_successor(
     Answers alone were chosen for the round model's own doubts, and are mostly scattered words.
     """
     corpus = annotations.corpus
-    answered = np.unique(corpus.sentence_of_word[annotations.known])
+    answered = np.unique(corpus.sentence_of_word[annotations.taught])
     sentences = np.union1d(
         answered, sample_sentences(teacher_features, config.training.soft_words or DISTILLED_WORDS)
     )
@@ -93,5 +92,5 @@ def train_successor(
     repeats = np.ones(len(corpus), np.int64)
     repeats[answered] = ANSWER_REPEATS
     marginals = teacher.posterior(teacher_features, sentences, annotations).marginals
-    taught = replace(annotations, soft=(corpus.words_of(sentences), marginals))
+    taught = annotations.with_soft(corpus.words_of(sentences), marginals)
     return Tagger.fit(features, taught, config, None, Lesson(repeats=repeats), dev)

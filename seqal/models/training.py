@@ -11,6 +11,7 @@ from seqal import progress
 from seqal.annotations import Annotations
 from seqal.config import Config, TrainingConfig
 from seqal.corpus import Indices
+from seqal.models.denials import denial_loss
 from seqal.models.features import Features
 from seqal.models.network import Network, seeded
 from seqal.models.noise import Noise
@@ -66,7 +67,11 @@ def train(
         runs, rows = units.take(next(batches))
         scores = network(inputs[rows], runs, noise)
         evidence = annotations.evidence(units.words[rows])
-        mean = network.decoder.loss(scores, runs, evidence) / len(rows)
+        total = network.decoder.loss(scores, runs, evidence)
+        if annotations.denials:
+            batch = scores, runs, evidence, units.words[rows]
+            total = total + denial_loss(network.decoder, annotations, *batch, random)
+        mean = total / len(rows)
         return mean + lesson.penalty() / len(inputs) if lesson.penalty else mean
 
     with progress.task("Training", steps) as advance, seeded(config.seed):

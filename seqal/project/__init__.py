@@ -21,6 +21,7 @@ from seqal.project.answers import Answers, commit
 from seqal.project.asking import Asking
 from seqal.project.core import CACHE, DATABASE, WARM_START, write_config
 from seqal.store.database import Database, EventKind, Transaction
+from seqal.store.exporting import exported
 from seqal.store.history import History
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import Scheme
@@ -153,17 +154,20 @@ class Project(Asking, Answers):
         """Its entities count as `O` from now on. Adding the label again brings them back."""
         self._change_labels(lambda labels: labels.remove(name))
 
-    def export(self, *, whole_pool: bool = False, holdout: bool = False) -> TaggedCorpus:
+    def export(
+        self, *, whole_pool: bool = False, holdout: bool = False, machine: bool = False
+    ) -> TaggedCorpus:
         """People's answers, with `?` for unknown: the sentences that have any, or all.
 
         Held-out documents come only with `holdout`, and then alone, so that nothing trains on them.
+        With `machine`, machines' labels fill in where people have not answered.
         """
         with self._reading() as history:
-            pool, annotations = history.pool, history.annotations
+            pool, annotations = history.pool, exported(history, history.annotations, machine)
             wanted = np.isin(np.arange(len(pool)), history.holdout) == holdout
             if not whole_pool:
                 wanted &= np.logical_or.reduceat(annotations.known, pool.sentence_bounds[:-1])
-            if not holdout and annotations is not history.trainable:
+            if not holdout and history.has_holdout_answers:
                 logger.warning(
                     "Left out the answers on held-out documents; --holdout exports those."
                 )

@@ -40,9 +40,12 @@ class Answers(Core):
             return len(freed)
 
     def answer(
-        self, question: Question | str, tags: Sequence[str], annotator: str | None = None
+        self, question: Question | str, tags: Sequence[str] | bool, annotator: str | None = None
     ) -> Receipt:
-        """Record a tag for each token, `?` for unknown. Answer again to correct; all `?` skips."""
+        """Record a tag for each token, `?` for unknown. Answer again to correct; all `?` skips.
+
+        A yes-no question takes True or False.
+        """
         return self.answer_all([Reply.to(question, tags)], annotator)
 
     def answer_all(

@@ -1,48 +1,68 @@
 """Choosing questions: in rounds, for review, and from a stream."""
 
 import logging
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seqal.corpus import Corpus
-from seqal.errors import ProjectError
-from seqal.project.training import Training
+from seqal.errors import ProjectError, quote, suggest
+from seqal.formats.splitting import split_text
+from seqal.project.machines import Machines
 from seqal.questions import DEFAULT_ANNOTATOR, Question
 from seqal.selection.blind import choose_holdout
 from seqal.selection.budget import Budget
 from seqal.selection.review import plan_review
+from seqal.selection.search import sentences_with
 from seqal.store.checkpoints import Checkpoint
+from seqal.store.hints import MachineLabel
 from seqal.store.history import Asked, History
+from seqal.tagset import UNKNOWN
 
 logger = logging.getLogger("seqal")
 
 Plan = tuple[list[Asked], Checkpoint | None]
 
 
-class Asking(Training):
+class Asking(Machines):
     def ask(
-        self, budget: str | Budget, strategy: object = "auto", annotator: str | None = None
+        self,
+        budget: str | Budget,
+        strategy: object = "auto",
+        annotator: str | None = None,
+        *,
+        labelers: Sequence[object] = (),
     ) -> list[Question]:
         """Retrain if there are new answers, then choose questions and reserve their words.
 
-        The list is empty if nothing is left to ask that fits the budget.
+        The list is empty if nothing is left to ask that fits the budget. With `labelers`, machines
+        answer further questions, and the budget is the person's alone.
         """
         from seqal.selection.finding import find_strategy
         from seqal.selection.pace import fit_paces
         from seqal.selection.rounds import Round
 
-        chosen = find_strategy(strategy, self.config, self.tagset.scheme)
+        chosen = find_strategy(strategy, self.config, self.tagset)
+        offers = self._offers(labelers) if labelers and chosen.kind == "label" else []
 
         def plan(history: History, limit: Budget) -> Plan:
             if chosen.kind == "holdout" and not len(history.holdout):
                 raise ProjectError(f"{self.path} holds out nothing; run `seqal holdout` first")
             pace = fit_paces(history, self.config.effort).get(annotator or DEFAULT_ANNOTATOR)
-            made = Round(history, self._learner, self.config, pace).plan(limit, chosen)
-            if chosen.kind == "holdout" or not made.has_learned:
-                return made.questions, None
-            audits = [one.sentence for one in made.questions if one.kind == "audit"]
-            return made.questions, self._checkpoint(history, audits, made.seen)
+            made = Round(history, self._learner, self.config, pace)
+            made.plan(limit, chosen, self.config.routing.breadth if offers else 1)
+            checkpoint, labels = None, list[MachineLabel]()
+            if chosen.kind != "holdout" and made.has_learned:
+                audits = [one.sentence for one in made.questions if one.kind == "audit"]
+                checkpoint = self._checkpoint(history, audits, made.seen)
+            if offers:
+                made.questions, labels = self._router(made).share_out(offers)
+            self._keep(labels)
+            return made.questions, checkpoint
 
         return self._reserve(plan, budget, chosen.name, annotator)
 
@@ -53,6 +73,68 @@ class Asking(Training):
             return plan_review(history, self._learner, self.config, limit), None
 
         return self._reserve(plan, budget, "review", annotator)
+
+    def find(
+        self,
+        label: str | None = None,
+        *,
+        text: str | None = None,
+        like: str | None = None,
+        budget: str | Budget = "20q",
+        annotator: str | None = None,
+    ) -> list[Question]:
+        """Ask likely examples of a label, words `like` a phrase, or sentences with `text`."""
+        from seqal.selection.finding import find_strategy
+        from seqal.selection.rounds import Round
+        from seqal.selection.strategies import RANDOM, seeking
+
+        def plan(history: History, limit: Budget) -> Plan:
+            is_known = label and history.unaudited.label_counts.get(label)
+            chosen = seeking(
+                [label] if label else [], self._example(history, like) if like else None
+            )
+            chosen = find_strategy(chosen, self.config, history.labels.tagset)
+            if not (is_known or like or text or (label and self._learner.is_warm)):
+                raise ProjectError("there is no example to go by; give one with --like or --text")
+            if not (is_known or like) and text:
+                chosen = replace(RANDOM, whole_pool=True)
+            view = sentences_with(history.pool, text) if text else None
+            made = Round(history, self._learner, self.config, view=view)
+            return made.plan(
+                limit, replace(chosen, extent="sentences") if text else chosen
+            ).questions, None
+
+        return self._reserve(plan, budget, "find", annotator)
+
+    def pose(self, spans: Iterable[tuple[int, int, int]], node: str = "entity") -> list[Question]:
+        """Yes-no questions of your own: is each (sentence, start, end) a label, a group, or any?"""
+        from seqal.selection.yesno import nodes_of
+
+        with self._writing() as (history, transaction):
+            nodes, plan = nodes_of(self.config.tree, history.labels), []
+            if node not in nodes:
+                raise ProjectError(f"{quote(node)} is no label or group; {suggest(node, nodes)}")
+            options = list(compress(history.labels.in_force.values(), nodes[node]))
+            for sentence, start, end in spans:
+                size = (
+                    len(history.pool.sentence(sentence)) if 0 <= sentence < len(history.pool) else 0
+                )
+                if not 0 <= start < end <= size:
+                    raise ProjectError(f"sentence {sentence} has no words {start} to {end}")
+                plan.append(
+                    Asked(
+                        sentence,
+                        start,
+                        end,
+                        [UNKNOWN] * (end - start),
+                        "yes-no",
+                        node=node,
+                        options=options,
+                    )
+                )
+            asked = history.numbered(plan, None)
+            transaction.append("round", {"strategy": "pose", "questions": asked, "via": "pose"})
+        return [history.question(one.id) for one in asked]
 
     def hold_out(self, size: str | Budget) -> int:
         """Keep random whole documents from all training, and return their number of words."""
@@ -82,7 +164,7 @@ class Asking(Training):
         from seqal.selection.finding import find_strategy
         from seqal.selection.stream import Sieve
 
-        chosen = find_strategy(strategy, self.config, self.tagset.scheme)
+        chosen = find_strategy(strategy, self.config, self.tagset)
         sieve = Sieve(
             self._learner,
             self.config.updated({} if share is None else {"selection.stream_share": share}),
@@ -106,6 +188,22 @@ class Asking(Training):
                         "round", {"strategy": chosen.name, "questions": [asked], "via": "stream"}
                     )
                 yield history.question(asked.id)
+
+    def _example(self, history: History, text: str) -> NDArray[np.float32]:
+        """The vectors of a phrase, or of the words in square brackets of a sentence."""
+        before, *rest = re.split(r"[\[\]]", text, maxsplit=2)
+        parts = [before, *rest] if len(rest) == 2 else ["", text, ""]
+        words = [
+            [part[a:b] for row in split_text(part, history.split_by) for a, b in row]
+            for part in parts
+        ]
+        if not words[1]:
+            raise ProjectError(f"{quote(text)} has no words to look for")
+        features = self._learner.features(history).featurizer.features(
+            Corpus.from_sentences([[*chain(*words)]])
+        )
+        features.encode()
+        return features.vectors(len(words[0]) + np.arange(len(words[1])))
 
     def _reserve(
         self,

@@ -1,26 +1,18 @@
 """A project as the page shows it: sentences with their context, past answers, and search."""
 
-import re
-import unicodedata
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import islice, pairwise
 
-import numpy as np
-
-from seqal.corpus import Corpus, Indices, bounds_of
 from seqal.errors import ProjectError, quote
 from seqal.evidence.agreement import compare_annotators
 from seqal.metrics import Scores
 from seqal.project import Project
 from seqal.questions import Question
+from seqal.selection.search import sentences_with
 from seqal.store.history import History
 
 SHOWN_AT_ONCE = 30
 _NEIGHBOURS = 2
-_IDLE_SPACE = re.compile(
-    r" (?=[\W\u0e00-\u0eff\u3040-\u9fff])|(?<=[\W\u0e00-\u0eff\u3040-\u9fff]) "
-)
 
 
 @dataclass(frozen=True)
@@ -34,6 +26,7 @@ class Card(Question):
     before: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
     answers: dict[str, list[str]] = field(default_factory=dict)
+    verdicts: dict[str, bool | None] = field(default_factory=dict)
 
 
 class Browser(Project):
@@ -54,14 +47,7 @@ class Browser(Project):
     def search(self, text: str, skip: int = 0) -> tuple[int, list[Card]]:
         """How many sentences hold the text, in any case or spacing, and some with their tags."""
         with self._reading() as history:
-            joined, bounds = _searchable(history.pool)
-            wanted = _folded(text)
-            starts = (
-                [found.start() for found in re.finditer(re.escape(wanted), joined)]
-                if wanted
-                else []
-            )
-            sentences = np.unique(np.searchsorted(bounds, starts, "right") - 1).tolist()
+            sentences = sentences_with(history.pool, text).tolist()
             shown = sentences[skip : skip + SHOWN_AT_ONCE]
             return len(sentences), [
                 replace(_card(history, one, ""), tags=history.tags_in_force(one)) for one in shown
@@ -75,7 +61,12 @@ class Browser(Project):
             return (
                 agreement,
                 len(found),
-                [replace(_card(history, one.question, ""), answers=one.answers) for one in shown],
+                [
+                    replace(
+                        _card(history, one.question, ""), answers=one.answers, verdicts=one.verdicts
+                    )
+                    for one in shown
+                ],
             )
 
 
@@ -85,6 +76,8 @@ def _card(history: History, subject: str | int, annotator: str) -> Card:
         question = history.question(subject)
     else:
         question = Question.of_sentence(subject, pool.sentence(subject))
+    if question.kind == "yes-no":
+        question = replace(question, verdict=history.verdict(history.asked[question.id], annotator))
     sentence, source = question.sentence, pool.source(question.sentence)
     document = pool.document_of_sentence[sentence]
     first, stop = pool.document_bounds[document : document + 2]
@@ -96,15 +89,3 @@ def _card(history: History, subject: str | int, annotator: str) -> Card:
         before=[pool.source(one).text for one in before],
         after=[pool.source(one).text for one in after],
     )
-
-
-def _folded(text: str) -> str:
-    """With a space only between letters or digits of a spaced script, however words were split."""
-    words = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    return _IDLE_SPACE.sub("", words)
-
-
-@lru_cache(1)
-def _searchable(pool: Corpus) -> tuple[str, Indices]:
-    lines = [_folded(" ".join(words)) + "\n" for words in pool]
-    return "".join(lines), bounds_of(map(len, lines))

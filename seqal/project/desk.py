@@ -30,7 +30,7 @@ class Desk(Project):
     def __init__(self, path: StrPath, cache: StrPath | None = None, strategy: str = "auto") -> None:
         super().__init__(path, cache)
         self.ranking = Ranking()
-        self._strategy = find_strategy(strategy, self.config, self.tagset.scheme)
+        self._strategy = find_strategy(strategy, self.config, self.tagset)
         self._turns = Counter[str]()
         self._audit_owed_s = 0.0
         self._handed: tuple[Ranking, set[tuple[str, ...]]] = self.ranking, set()
@@ -83,7 +83,7 @@ class Desk(Project):
             if holder is not None and holder not in people and renewed > lapsed:
                 continue
             opinions, serial = (
-                len({one.annotator for one in answers if one.marks}),
+                len({one.annotator for one in answers if one.marks or one.verdict is not None}),
                 int(asked.id[1:]),
             )
             is_double = int(serial * share) > int((serial - 1) * share)
@@ -137,7 +137,10 @@ class Desk(Project):
 
     def _stopgap(self, history: History) -> Ranking:
         """Questions chosen with no model, so that nobody waits for one."""
-        pool, strategy = history.pool, AUTO if self._strategy.uses_model else self._strategy
+        pool, strategy = (
+            history.pool,
+            AUTO if self._strategy.uses_model and not self._strategy.criterion else self._strategy,
+        )
         if self._strategy.kind == "second-look":
             return self.ranking
         free = np.unique(pool.sentence_of_word[history.askable("label")])

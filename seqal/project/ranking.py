@@ -1,6 +1,7 @@
 """A project whose job is to keep a queue of questions ranked while people answer."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -28,6 +29,7 @@ QUEUED = Budget(600, "seconds")
 # A ranking looks at this many of the encoded words, and at the sentences that it chose last time.
 RANKED_WORDS = 50_000
 _ENCODED_AT_ONCE = 600
+_ROUTED = 8
 _ASKED_BETWEEN_RANKINGS = 10
 _CHECKPOINT_GROWTH = 1.03
 
@@ -54,22 +56,26 @@ class Ranker(Project):
     _ranked: tuple[object, int] = None, 0
     _chosen: Indices = np.zeros(0, np.int64)
 
-    def rank(self, strategy: str) -> Ranking | None:
+    def rank(self, strategy: str, labelers: Sequence[str] = ()) -> Ranking | None:
         """A new ranking, or None if the last still stands."""
         with self._reading() as history:
             state = _state(history)
             if state == self._ranked[0] and len(history.asked) < self._ranked[1]:
                 return None
             self._ranked = state, len(history.asked) + _ASKED_BETWEEN_RANKINGS
-            chosen = find_strategy(strategy, self.config, history.labels.scheme)
+            chosen = find_strategy(strategy, self.config, history.labels.tagset)
             unaudited, view = self.config.updated({"audit.share": 0}), self._view(history)
             posteriors: dict[bytes, Posterior] = {}
-            plans = {
-                name: Round(history, self._learner, unaudited, pace, view, posteriors)
-                .plan(QUEUED, chosen)
-                .questions
+            rounds = {
+                name: Round(history, self._learner, unaudited, pace, view, posteriors).plan(
+                    QUEUED, chosen
+                )
                 for name, pace in ({"": None} | fit_paces(history, self.config.effort)).items()
             }
+            plans = {name: one.questions for name, one in rounds.items()}
+            if labelers and chosen.kind == "label":
+                plans = {"": self._share_out(rounds[""], labelers)}
+                self._ranked = _state(history), self._ranked[1]
             self._chosen = np.array([one.sentence for one in plans[""]], np.int64)
             audits = (
                 plan_audit(history, self.config, QUEUED, early=True)[0]
@@ -140,6 +146,14 @@ class Ranker(Project):
         from seqal.models.quick import QuickLearner
 
         return self._new_learner(QuickLearner)
+
+    def _share_out(self, planned: Round, labelers: Sequence[str]) -> list[Asked]:
+        """Machines take part in the head of the queue alone, as a ranking follows each answer."""
+        later, planned.questions = planned.questions[_ROUTED:], planned.questions[:_ROUTED]
+        planned.left = sum(planned.costs.get(one.place, 0) for one in planned.questions) / 2
+        questions, labels = self._router(planned).share_out(self._offers(labelers))
+        self._keep(labels)
+        return questions + later
 
     def _view(self, history: History) -> Indices:
         passages = self._learner.features(history).passages

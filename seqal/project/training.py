@@ -107,7 +107,7 @@ class Training(Core):
         return self.split_by or hub.language_of(self.pool)
 
     def _score_blind(self, history: History, model: "Tagger | None") -> Scores:
-        if model or history.annotations is not history.trainable:
+        if model or history.has_holdout_answers:
             return self.evaluate_holdout(model)
         self.status(update=True)
         scores = (

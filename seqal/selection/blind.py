@@ -48,7 +48,9 @@ def plan_audit(
     order, touched = audit_order(history, config), history.touched
     trained, spent = Lookalikes(pool, np.setdiff1d(touched, history.blind)), 0.0
     plan: list[Asked] = []
-    for sentence in order[~np.isin(order, np.union1d(touched, history.holdout))].tolist():
+    for sentence in order[
+        ~np.isin(order, np.concatenate([touched, history.holdout, history.synthetic]))
+    ].tolist():
         words = slice(*pool.sentence_bounds[sentence : sentence + 2])
         (cost,) = _costs(history, config, budget, [words])
         if cost > budget.amount or sentence in trained:
@@ -65,7 +67,11 @@ def choose_holdout(history: History, config: Config, size: Budget) -> Indices:
     """The sentences of random untouched documents, as many as first reach the size."""
     pool = history.pool
     free = np.ones(len(pool.document_bounds) - 1, bool)
-    free[pool.document_of_sentence[np.union1d(history.touched, history.holdout)]] = False
+    free[
+        pool.document_of_sentence[
+            np.concatenate([history.touched, history.holdout, history.synthetic])
+        ]
+    ] = False
     documents = np.random.default_rng([config.seed, 1, 2]).permutation(np.flatnonzero(free))
     bounds = pool.sentence_bounds.tolist()
     costs = _costs(history, config, size, list(map(slice, bounds, bounds[1:])))

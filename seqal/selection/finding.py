@@ -12,9 +12,9 @@ from typing import Any
 from seqal.config import Config
 from seqal.errors import ConfigError, quote, suggest
 from seqal.selection.policy import read_policy
-from seqal.selection.strategies import STRATEGIES
+from seqal.selection.strategies import STRATEGIES, seeking
 from seqal.selection.strategy import Strategy
-from seqal.tagset import Scheme
+from seqal.tagset import TagSet
 
 ENTRY_POINTS = "seqal.strategies"
 
@@ -22,10 +22,11 @@ ENTRY_POINTS = "seqal.strategies"
 def catalogue() -> dict[str, str]:
     """Each strategy's summary. Other packages' strategies are named, but not loaded."""
     others = {one.name: f"From {one.value}." for one in entry_points(group=ENTRY_POINTS)}
-    return others | {name: strategy.summary for name, strategy in STRATEGIES.items()}
+    own = {name: strategy.summary for name, strategy in STRATEGIES.items()}
+    return others | own | {"find:LABEL": "The likeliest examples of one label."}
 
 
-def find_strategy(given: object, config: Config, scheme: Scheme) -> Strategy:
+def find_strategy(given: object, config: Config, tagset: TagSet) -> Strategy:
     """A strategy, once it is known that this model can serve it."""
     strategy = _named(given) if isinstance(given, str) else _adapted(given)
     name, needs = strategy.name, strategy.needs
@@ -39,8 +40,10 @@ def find_strategy(given: object, config: Config, scheme: Scheme) -> Strategy:
             f"{name} needs sampled models, and with no dropout they are all alike; "
             "set a dropout above zero, or another sampling.method"
         )
-    if "spans" in needs and scheme != "spans":
+    if "spans" in needs and tagset.scheme != "spans":
         raise ConfigError(f"{name} looks for entities; for plain tags use type-uncertainty")
+    for label in set(strategy.sought) - set(tagset.labels):
+        raise ConfigError(f"there is no label {quote(label)}; {suggest(label, tagset.labels)}")
     if "policy" in needs:
         read_policy(config.selection.policy)
     return strategy
@@ -48,28 +51,30 @@ def find_strategy(given: object, config: Config, scheme: Scheme) -> Strategy:
 
 def fingerprint(strategy: Strategy, config: Config) -> str:
     """Equal for strategies whose parts have the same source files and hold the same values."""
-    parts = [_described(getattr(strategy, one.name)) for one in fields(strategy)]
+    parts = [described(getattr(strategy, one.name)) for one in fields(strategy)]
     if "policy" in strategy.needs:
         parts.append(read_policy(config.selection.policy).tolist())
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def _described(part: Any, depth: int = 3) -> object:
+def described(part: Any, depth: int = 3) -> object:
     """Whatever cannot be described shows its address, and so never passes for the same."""
     if inspect.ismethod(part):
         state = getattr(part.__self__, "__dict__", {})
-        held = {name: _described(value, depth - 1) for name, value in state.items()}
-        return _described(part.__func__, depth), held
+        held = {name: described(value, depth - 1) for name, value in state.items()}
+        return described(part.__func__, depth), held
     if not inspect.isfunction(part) or not Path(part.__code__.co_filename).is_file():
         return hashlib.sha256(part.tobytes()).digest() if hasattr(part, "tobytes") else repr(part)
     seen = inspect.getclosurevars(part)
     names = {**seen.globals, **seen.nonlocals} if depth > 0 else {}
-    held = {name: _described(names[name], depth - 1) for name in sorted(names)}
+    held = {name: described(names[name], depth - 1) for name in sorted(names)}
     source = hashlib.sha256(Path(part.__code__.co_filename).read_bytes()).digest()
     return part.__qualname__, source, held, repr(part.__defaults__)
 
 
 def _named(text: str) -> Strategy:
+    if text.startswith("find:"):
+        return seeking([text.removeprefix("find:")])
     if in_file := re.fullmatch(r"(.+\.py)(?::(.*))?", text):
         name, *options = (in_file[2] or "").split(":")
         strategy = _adapted(_from_file(Path(in_file[1]), name), name)

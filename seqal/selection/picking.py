@@ -53,22 +53,22 @@ def varied(proposal: Proposal) -> Iterator[Region]:
             yield rows.start, rows.stop
 
 
-def within_budget(candidates: Candidates, ordered: Iterable[Region]) -> tuple[list[Region], float]:
-    """The first free regions that fit in the budget together, and their expected cost."""
-    chosen: list[Region] = []
+def within_budget(candidates: Candidates, ordered: Iterable[Region]) -> list[tuple[Region, float]]:
+    """The first free regions that fit in the budget together, each with its expected cost."""
+    chosen: list[tuple[Region, float]] = []
     spent, misfits, free = 0.0, 0, candidates.askable.copy()
     for start, end in ordered:
         if not free[start:end].all():
             continue
         cost = float(candidates.cost(np.array([start]), np.array([end]))[0])
         if spent + cost <= candidates.budget.amount:
-            chosen.append((start, end))
+            chosen.append(((start, end), cost))
             spent, free[start:end] = spent + cost, False
         else:
             misfits += 1
         if spent + 1 > candidates.budget.amount or misfits > (_MISFITS if chosen else _SHORTLIST):
             break
-    return chosen, spent
+    return chosen
 
 
 class RunningQuantile:

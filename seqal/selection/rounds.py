@@ -1,21 +1,24 @@
 """One round: gather candidates, let a strategy order them, and suggest tags for the chosen."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqal.config import Config
-from seqal.corpus import Indices, bounds_of
+from seqal.corpus import Indices
 from seqal.models.passages import SAMPLE_WORDS
 from seqal.selection.blind import plan_audit
 from seqal.selection.budget import Budget
 from seqal.selection.candidates import Candidates, Vectors
 from seqal.selection.pace import Pace
 from seqal.selection.picking import within_budget
-from seqal.selection.strategies import AUTO, LIKELY_SECOND_LOOK, SECOND_LOOK
+from seqal.selection.rare import scarce_labels
+from seqal.selection.strategies import AUTO, LIKELY_SECOND_LOOK, SECOND_LOOK, seeking
 from seqal.selection.strategy import Strategy
+from seqal.selection.yesno import Quiz, nodes_of
 from seqal.store.history import Asked, History
 
 if TYPE_CHECKING:
@@ -31,6 +34,7 @@ MAX_WORDS_FOR_LABELS = 250_000
 _WORDS_A_BUDGET_UNIT = {"words": 4, "seconds": 10, "questions": 100}
 
 SECOND_LOOK_SHARE = 0.2
+SCARCE_LABEL_SHARE = 0.1
 
 
 @dataclass
@@ -48,28 +52,46 @@ class Round:
     view: Indices | None = None
     posteriors: dict[bytes, "Posterior"] = field(default_factory=dict)
     questions: list[Asked] = field(default_factory=list)
-    _afresh: set[int] = field(default_factory=set)
+    # The expected cost of each of the strategy's own questions, and the budget that is for them.
+    costs: dict[tuple[int, int], float] = field(default_factory=dict)
+    left: float = 0
+    # Words that are not to be asked, beside those that the log rules out.
+    barred: list[Indices] = field(default_factory=list)
+    _afresh: set[tuple[int, int]] = field(default_factory=set)
     seen: Indices = field(default_factory=lambda: np.zeros(0, np.int64))
 
-    def plan(self, budget: Budget, strategy: Strategy) -> "Round":
-        audits: list[Asked] = []
-        if self.pace:
-            self.config = self.config.model_copy(update={"effort": self.pace.effort})
-        if strategy.kind == "label":
-            audits, spent = plan_audit(self.history, self.config, budget)
-            budget = replace(budget, amount=budget.amount - spent)
-        self.questions = list(audits)
+    def plan(self, budget: Budget, strategy: Strategy, breadth: float = 1) -> "Round":
+        """With `breadth`, the strategy's own part is that many times what is `left` for it."""
+        history, effort = self.history, self.pace.effort if self.pace else self.config.effort
+        if strategy.kind == "yes-no":
+            self.pace, effort = None, effort.model_copy(update={"entity_s": 0})
+        self.config, self.left = self.config.model_copy(update={"effort": effort}), budget.amount
+        if strategy.kind == "label" and not strategy.whole_pool:
+            audits, spent = plan_audit(history, self.config, budget)
+            self.questions, self.left = audits, budget.amount - spent
+        parts = [list(self.questions)]
+
+        def part(share: float, chooser: Strategy) -> list[Asked]:
+            return self._choose(replace(budget, amount=self.left * share), chooser)
+
         if strategy is AUTO:
-            looks = SECOND_LOOK if self.history.label_just_added else LIKELY_SECOND_LOOK
-            spent = self._choose(replace(budget, amount=budget.amount * SECOND_LOOK_SHARE), looks)
-            budget = replace(budget, amount=budget.amount - spent)
-        self._choose(budget, strategy)
-        chosen = self.questions[len(audits) :]
-        if chosen and strategy.kind != "holdout" and self.has_learned:
-            chosen = self._with_suggestions(chosen)
-        # Spread out, so that a batch left half done has its share, and a tired hand no more.
-        places = [(n + 0.5) / len(part) for part in (chosen, audits) for n in range(len(part))]
-        self.questions = [[*chosen, *audits][n] for n in np.argsort(places, stable=True)]
+            extras = [
+                (SECOND_LOOK_SHARE, SECOND_LOOK if history.label_just_added else LIKELY_SECOND_LOOK)
+            ]
+            if self.learner and (scarce := scarce_labels(history.unaudited)):
+                extras.append((SCARCE_LABEL_SHARE, replace(seeking(scarce), whole_pool=False)))
+            for share, chooser in extras:
+                parts.append(part(share, chooser))
+                self.left -= sum(self.costs.pop(one.place) for one in parts[-1])
+        parts.append(part(breadth, strategy))
+        # Spread out, so that a batch left half done has its share of each part.
+        offset = np.random.default_rng(len(history.asked)).random
+        places = [
+            (n + at) / len(one) for one in parts for at in [offset()] for n in range(len(one))
+        ]
+        self.questions = [self.questions[n] for n in np.argsort(places, stable=True)]
+        if strategy.kind not in ("holdout", "yes-no") and self.has_learned:
+            self._suggest()
         return self
 
     @property
@@ -78,25 +100,27 @@ class Round:
         if self.learner is None:
             return False
         annotations = self.history.unaudited
-        has_examples = any(annotations.label_counts.values()) or self.learner.is_warm
+        has_examples = annotations.has_examples or self.learner.is_warm
         return self.learner.can_predict(annotations) and has_examples
 
     def candidates(self, budget: Budget, strategy: Strategy) -> Candidates | None:
-        history, pool, askable = (
-            self.history,
-            self.history.pool,
-            self.history.askable(strategy.kind),
-        )
+        history, pool = self.history, self.history.pool
+        askable = history.askable(strategy.kind)
+        sentences = np.flatnonzero(np.logical_or.reduceat(askable, pool.sentence_bounds[:-1]))
         for asked in self.questions:
             askable[history.words_of(asked)] = False
-        sentences = np.flatnonzero(np.logical_or.reduceat(askable, pool.sentence_bounds[:-1]))
-        if not len(sentences) or budget.amount < 1:
+        for words in self.barred:
+            askable[words] = False
+        if not askable.any() or budget.amount < 1:
             return None
         turn = [] if self.view is None else [len(history.asked)]
         has_model = strategy.uses_model and self.has_learned
-        if strategy.uses_model and strategy.kind == "label":
-            sentences = self.seen = np.intersect1d(sentences, self._in_view(budget, askable))
-        if not len(sentences):
+        is_sampled = strategy.uses_model and not strategy.whole_pool
+        if strategy.kind in ("label", "yes-no") and (is_sampled or self.view is not None):
+            begun = pool.sentence_of_word[[start for start, _ in history.unaudited.spans]]
+            in_view = np.union1d(self._in_view(budget, askable), begun)
+            sentences = self.seen = np.intersect1d(sentences, in_view)
+        if not askable[pool.words_of(sentences)].any():
             return None
         if self.learner and strategy.uses_model and not has_model:
             self._features.encode(sentences)
@@ -104,7 +128,7 @@ class Round:
             sentences,
             history.unaudited,
             askable,
-            self._posterior if has_model else None,
+            self.posterior if has_model else None,
             self._vectors,
             budget,
             self.config,
@@ -112,17 +136,29 @@ class Round:
             self.pace,
         )
 
-    def _choose(self, budget: Budget, strategy: Strategy) -> float:
-        candidates = self.candidates(budget, strategy)
+    def _choose(self, budget: Budget, strategy: Strategy) -> list[Asked]:
+        candidates, book, chosen = self.candidates(budget, strategy), self.history.labels, []
         if candidates is None:
-            return 0.0
-        chosen, spent = within_budget(candidates, strategy.order(candidates))
-        for start, end in chosen:
-            first = candidates.words[start]
+            return []
+        nodes, posed = nodes_of(self.config.tree, book) if strategy.criterion else {}, {}
+        if strategy.criterion:
+            posed = dict(Quiz(candidates, nodes, strategy.criterion).questions())
+        for (start, end), cost in within_budget(
+            candidates, posed if strategy.criterion else strategy.order(candidates)
+        ):
+            asked = Asked.about(
+                self.history.pool, candidates.words[start], end - start, strategy.kind
+            )
+            if node := posed.get((start, end)):
+                asked = replace(
+                    asked, node=node, options=list(compress(book.in_force.values(), nodes[node]))
+                )
             if self.pace and candidates.is_quicker_afresh(start, end):
-                self._afresh.add(int(first))
-            self.questions.append(Asked.about(self.history.pool, first, end - start, strategy.kind))
-        return spent
+                self._afresh.add(asked.place)
+            self.costs[asked.place] = cost
+            chosen.append(asked)
+        self.questions = [*self.questions, *chosen]
+        return chosen
 
     @property
     def _features(self) -> "Features":
@@ -130,11 +166,11 @@ class Round:
         return self.learner.features(self.history)
 
     def _vectors(self, words: Indices) -> Vectors:
-        return (
-            self._features.vectors(words) if self.learner else np.zeros((len(words), 1), np.float32)
-        )
+        if self.learner is None:
+            return np.zeros((len(words), 1), np.float32)
+        return self._features.vectors(words)
 
-    def _posterior(self, sentences: Indices) -> "Posterior":
+    def posterior(self, sentences: Indices) -> "Posterior":
         assert self.learner
         if (key := sentences.tobytes()) not in self.posteriors:
             tagger, known = self.learner.tagger(self.history), self.history.unaudited
@@ -151,13 +187,24 @@ class Round:
         needed = _WORDS_A_BUDGET_UNIT[budget.unit] * budget.amount + np.count_nonzero(~askable)
         return passages.sentences(passages.sample(max(words, int(needed))))
 
-    def _with_suggestions(self, plan: list[Asked]) -> list[Asked]:
-        sentences, tags = np.array([one.sentence for one in plan]), self.history.labels.tagset.tags
-        path = self._posterior(sentences).best_path
-        firsts = bounds_of(np.diff(self.history.pool.sentence_bounds)[sentences])[:-1]
-        return [
-            one
-            if self.history.words_of(one).start in self._afresh
-            else replace(one, suggested=[tags[tag] for tag in path[first:][one.start : one.end]])
-            for first, one in zip(firsts, plan, strict=True)
+    def _suggest(self) -> None:
+        shown = [
+            one for one in self.questions if one.kind != "audit" and one.place not in self._afresh
+        ]
+        if not shown:
+            return
+        sentences, tags = (
+            np.unique([one.sentence for one in shown]),
+            self.history.labels.tagset.tags,
+        )
+        posterior = self.posterior(sentences)
+        suggested = {}
+        for one in shown:
+            first = np.searchsorted(posterior.words, self.history.words_of(one).start)
+            suggested[one.place] = [
+                tags[tag] for tag in posterior.best_path[first:][: one.end - one.start]
+            ]
+        self.questions = [
+            replace(one, suggested=suggested.get(one.place, one.suggested))
+            for one in self.questions
         ]

@@ -1,12 +1,13 @@
 """The built-in strategies. docs/strategies.md gives their sources."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from seqal.selection import disagreement, geometry, gradients, phrases, policy, scores
-from seqal.selection.candidates import Candidates, Scores
+from seqal.selection import disagreement, geometry, gradients, phrases, policy, scores, yesno
+from seqal.selection.candidates import Candidates, Scores, Vectors
 from seqal.selection.picking import as_they_come, varied
 from seqal.selection.proposal import Proposal
+from seqal.selection.rare import Seeker
 from seqal.selection.regions import Region
 from seqal.selection.strategy import Strategy
 
@@ -50,6 +51,7 @@ HOLDOUT = Strategy(
     kind="holdout",
 )
 
+_YES_NO = Strategy("", starts_cold=True, kind="yes-no", needs=("exact marginals",))
 _MNLP = Strategy(
     "mnlp",
     "The best tagging is least likely, per word.",
@@ -177,7 +179,32 @@ _ALL = (
         summary="Asked or dropped on arrival, by a running quantile of mnlp.",
         pick=as_they_come,
     ),
+    replace(
+        _YES_NO,
+        name="eig",
+        summary="Yes or no, where the answer is least sure.",
+        criterion=yesno.information_gain,
+    ),
+    replace(
+        _YES_NO,
+        name="edc",
+        summary="Yes or no, ruling out the most labels.",
+        criterion=yesno.decrease_in_classes,
+    ),
+    replace(
+        _YES_NO,
+        name="erc",
+        summary="Yes or no, leaving the fewest labels.",
+        criterion=yesno.remaining_classes,
+    ),
     SECOND_LOOK,
     HOLDOUT,
 )
 STRATEGIES = {strategy.name: strategy for strategy in _ALL}
+
+
+def seeking(labels: Sequence[str], like: Vectors | None = None) -> Strategy:
+    name = ":".join(["find", *labels])
+    return replace(
+        AUTO, name=name, score=Seeker(labels, like), whole_pool=True, sought=tuple(labels)
+    )

@@ -15,6 +15,7 @@ from seqal.selection.geometry import density
 from seqal.selection.picking import best_first
 from seqal.selection.proposal import Extent, Proposal
 from seqal.selection.regions import Region, Regions
+from seqal.selection.yesno import Criterion
 
 Need = Literal["samples", "exact marginals", "spans", "policy"]
 Aggregate = Literal["sum", "mean", "max"]
@@ -31,7 +32,9 @@ class Strategy:
     sum over its cost. `weight` multiplies that. `pick` puts regions in order, and the rest follow
     by score. Until there is a model the order is random, unless the strategy `starts_cold`. One
     that does not use the model draws on the whole pool, with nothing encoded. A `local` score
-    depends on its own sentence alone, so that it can judge a stream.
+    depends on its own sentence alone, so that it can judge a stream. With a `criterion`, the
+    questions are yes or no. `whole_pool` waits for all of it to be encoded, and `sought` are
+    labels that the project must have.
     """
 
     name: str
@@ -47,6 +50,9 @@ class Strategy:
     local: bool = False
     kind: Kind = "label"
     needs: tuple[Need, ...] = ()
+    criterion: Criterion | None = None
+    whole_pool: bool = False
+    sought: tuple[str, ...] = ()
 
     def with_option(self, option: str) -> "Strategy":
         named = replace(self, name=f"{self.name}:{option}")

@@ -19,8 +19,8 @@ from seqal.project import Project
 from seqal.selection.budget import Budget, Costs
 from seqal.selection.finding import find_strategy, fingerprint
 from seqal.selection.strategy import Strategy
-from seqal.simulation.journal import Journal
-from seqal.simulation.oracle import Oracle
+from seqal.simulation.journal import Journal, labeler_key
+from seqal.simulation.oracle import Crowd, Oracle
 from seqal.simulation.run import Run, Schedule
 from seqal.simulation.summary import summarise
 from seqal.tagged import TaggedCorpus
@@ -45,6 +45,7 @@ def simulate(
     config: ConfigSource = "default",
     settings: Mapping[str, Any] | None = None,
     cache: StrPath | None = None,
+    labelers: Sequence[object] = (),
 ) -> dict[str, Any]:
     """Label `train` with an oracle, score on `test` at each budget, and write a report in `out`.
 
@@ -68,6 +69,8 @@ def simulate(
     seeds = grid.seeds if seeds is None else seeds
     if seeds < 1 or not given:
         raise ConfigError("a simulation needs at least one strategy and one seed")
+    if grid.answers_each > max(grid.workers, 1):
+        raise ConfigError("simulation.answers_each is more than simulation.workers; add workers")
     train.require_tags(train.scheme, "the training text")
     test.require_tags(train.scheme, "the test text")
     schedule = Schedule.of(grid, next(iter(points.values())).unit, len(train.tags))
@@ -106,8 +109,10 @@ def simulate(
                 "config": settled.model_dump(mode="json"),
             }
             for strategy, seed in product(chosen[name], range(settled.seed, settled.seed + seeds)):
-                key = fingerprint(strategy, settled), seed, points
-                done = journal.once(key, partial(bench.run, strategy, seed, points, schedule))
+                key = fingerprint(strategy, settled), seed, points, [*map(labeler_key, labelers)]
+                done = journal.once(
+                    key, partial(bench.run, strategy, seed, points, schedule, labelers)
+                )
                 runs.append(
                     {"strategy": strategy.name, "seed": seed}
                     | ({"preset": name} if name else {})
@@ -149,12 +154,23 @@ class _Bench:
             }
 
     def run(
-        self, strategy: Strategy, seed: int, points: Mapping[str, Budget], schedule: Schedule
+        self,
+        strategy: Strategy,
+        seed: int,
+        points: Mapping[str, Budget],
+        schedule: Schedule,
+        labelers: Sequence[object],
     ) -> dict[str, Any]:
         # The stopping rules see the audit if there is one, and the test set if not.
         sees_test = self.config.simulation.stopping and not self.config.audit.share
         with self._project(seed, test=self.test if sees_test else None) as project:
-            run = Run(project, strategy, Oracle(self.train), schedule)
+            has_crowd = self.config.simulation.workers
+            oracle = (
+                Crowd(self.train, project.config)
+                if has_crowd
+                else Oracle(self.train, self.config.tree)
+            )
+            run = Run(project, strategy, oracle, schedule, labelers)
             return {"points": list(run.points(points, self.test)), "stops": run.stops}
 
     @contextmanager
@@ -194,8 +210,8 @@ def _listed(given: Any) -> list[Any]:
 
 def _find_all(given: Sequence[object], config: Config, train: TaggedCorpus) -> list[Strategy]:
     found: dict[str, Strategy] = {}
-    for strategy in (find_strategy(one, config, train.scheme) for one in given):
-        if strategy.kind != "label":
+    for strategy in (find_strategy(one, config, train.tagset) for one in given):
+        if strategy.kind not in ("label", "yes-no"):
             raise ConfigError(f"{strategy.name} is for a live project, and cannot be simulated")
         if found.setdefault(strategy.name, strategy) != strategy:
             raise ConfigError(f"two strategies are called {strategy.name}; give each its own name")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -10,6 +11,7 @@ from typing import Any
 
 import seqal
 from seqal.files import write_text
+from seqal.selection.finding import described
 from seqal.tagged import TaggedCorpus
 
 
@@ -47,3 +49,11 @@ def _contents(part: object) -> object:
 def _own_code() -> str:
     files = sorted(Path(seqal.__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def labeler_key(labeler: object) -> object:
+    """With the state of any file that it names."""
+    if not isinstance(labeler, str):
+        return described(labeler)
+    named = re.findall(r"^(?:\w{2,}:)?(.+?)(?::\w+)?(?:@[\d.]+)?$", labeler)
+    return labeler, [_contents(Path(name)) for name in named]

@@ -1,8 +1,9 @@
 """One simulated project, from no labels to the last budget."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from seqal.selection.strategies import RANDOM
 from seqal.selection.strategy import Strategy
 from seqal.simulation.oracle import Oracle
 from seqal.tagged import TaggedCorpus
+from seqal.tagset import OUTSIDE, UNKNOWN
 
 # A round spends this share of what was spent before it, and at least `_SMALLEST_ROUND`.
 _GROWTH = 0.2
@@ -67,9 +69,14 @@ class Run:
     """`stops` has the point at which each stopping rule first fired, if they are followed."""
 
     def __init__(
-        self, project: Project, strategy: Strategy, oracle: Oracle, schedule: Schedule | None = None
+        self,
+        project: Project,
+        strategy: Strategy,
+        oracle: Oracle,
+        schedule: Schedule | None = None,
+        labelers: Sequence[object] = (),
     ) -> None:
-        self._schedule = schedule or Schedule()
+        self._schedule, self._labelers = schedule or Schedule(), labelers
         self._project, self._strategy, self._oracle = project, strategy, oracle
         self._costs = Costs(project.pool, project.config.effort, project.tagset.scheme)
         self._spent: dict[Unit, float] = {"words": 0, "questions": 0, "seconds": 0}
@@ -129,27 +136,33 @@ class Run:
         continues = config.training.between_rounds == "continue" or config.simulation.stopping
         if self._schedule.first and not self._spent["questions"]:
             strategy, size = RANDOM, min(self._schedule.first, left)
-        elif left < _SPARE * size or not (strategy.uses_model or continues):
+        elif left < _SPARE * size or not (strategy.uses_model or continues or self._labelers):
             size = left * _SPARE if unit == "seconds" else left
-        began = time.perf_counter()
-        questions = self._project.ask(Budget(size, unit), strategy)
+        began, each = time.perf_counter(), self._oracle.answers_each
+        questions = self._project.ask(Budget(size / each, unit), strategy, labelers=self._labelers)
         self._wait_s += time.perf_counter() - began
 
-        replies: list[Reply] = []
+        replies: list[list[Reply]] = []
         for question in questions:
             tags = self._oracle.answer(question)
+            if question.kind == "yes-no":
+                tags = [
+                    OUTSIDE if question.start <= n < question.end else UNKNOWN
+                    for n in range(len(tags))
+                ]
             starts, ends, entities = self._costs.answered(question.sentence, tags)
             costs = {one: self._costs.of(one, starts, ends, entities).sum() for one in self._spent}
             # Two questions may fall in one entity. It takes time twice, but its words count once.
             words = expand(starts, ends)
             costs["words"] -= self._revealed[words].sum()
+            costs = {one: each * cost for one, cost in costs.items()}
             if self._spent[unit] + costs[unit] > point.amount:
                 break
             self._spent = {one: float(self._spent[one] + costs[one]) for one in self._spent}
-            self._revealed[words] = True
+            self._revealed[words] = question.kind != "yes-no"
             self._words_read += int(self._costs.words_read(starts, ends).sum())
-            replies.append(Reply.to(question, tags))
-        self._project.answer_all(replies, "oracle")
+            replies.append(self._oracle.replies(question))
+        self._project.answer_all(chain.from_iterable(replies))
         if len(replies) < len(questions):
             self._project.release(questions[len(replies) :])
         return 0 < len(replies) == len(questions)

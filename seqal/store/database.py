@@ -29,6 +29,7 @@ EventKind = Literal[
     "scores",
     "holdout",
     "checkpoint",
+    "machine labels",
 ]
 
 _SCHEMA = f"""

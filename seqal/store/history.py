@@ -1,7 +1,7 @@
 """The state of a project: what its log adds up to."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +15,12 @@ from seqal.questions import SECOND_KINDS, Answer, Kind, Mark, Question
 from seqal.store.answers import AnswerLog, Logged, still_said
 from seqal.store.checkpoints import Checkpoint
 from seqal.store.database import EventKind, Transaction
+from seqal.store.hints import Guess, MachineLabel, with_guesses, with_verdicts
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN
+
+# The metadata field that names the machine which wrote a document.
+SYNTHETIC = "synthetic"
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,13 @@ class Asked:
     kind: Kind
     id: str = ""
     annotator: str | None = None
+    # For a yes-no question: what the words may be, and the ids of the labels under that.
+    node: str = ""
+    options: list[int] = field(default_factory=list)
+
+    @property
+    def place(self) -> tuple[int, int]:
+        return self.sentence, self.start
 
     @classmethod
     def about(cls, pool: Corpus, first: int, words: int, kind: Kind) -> "Asked":
@@ -64,6 +75,8 @@ class History:
         self._asked_before_new_label = 0
         # The questions that were asked on the page, which may hand them to someone else.
         self.on_page: list[str] = []
+        self._machine_labels: list[MachineLabel] = []
+        self._guesses: list[Guess] = []
         self._label_sets: dict[tuple[int, ...], None] = {}
         self._settled: Annotations | None = None
         self._unsettled: set[int] = set()
@@ -98,7 +111,39 @@ class History:
     @cached_property
     def trainable(self) -> Annotations:
         """What a final model learns from."""
-        return self.annotations.without(self.holdout)
+        hinted = with_verdicts(with_guesses(self.annotations, self.guesses), self._verdicts())
+        return hinted.without(self.holdout)
+
+    @property
+    def guesses(self) -> list[Guess]:
+        new = self._machine_labels[len(self._guesses) :]
+        self._guesses += [Guess.of(one, self.annotations, self.labels) for one in new]
+        return self._guesses
+
+    @property
+    def has_holdout_answers(self) -> bool:
+        return bool(self.annotations.known[self.pool.words_of(self.holdout)].any())
+
+    def verdict(self, asked: Asked, annotator: str | None = None) -> bool | None:
+        """What most people last said to a yes-no question, or a ruling. Ties go to the latest."""
+        answers = [one.answer for one in self.answers.about(asked.sentence, asked.id, annotator)]
+        if answers and answers[-1].origin == "adjudicated":
+            return answers[-1].verdict
+        latest = {one.annotator: (number, one.verdict) for number, one in enumerate(answers)}
+        said = [
+            verdict for _, verdict in sorted(latest.values(), reverse=True) if verdict is not None
+        ]
+        return max(said, key=said.count, default=None)
+
+    def _verdicts(self) -> Iterator[tuple[slice, NDArray[np.bool_], bool]]:
+        for asked in self.asked.values():
+            if asked.kind == "yes-no" and (verdict := self.verdict(asked)) is not None:
+                names = {self.labels.name_now(number) for number in asked.options}
+                yield (
+                    self.words_of(asked),
+                    np.array([one in names for one in self.labels.in_force], bool),
+                    verdict,
+                )
 
     @cached_property
     def unaudited(self) -> Annotations:
@@ -121,6 +166,12 @@ class History:
         """The sentences that have ever had an answer, or that wait for one."""
         waiting = (one.sentence for one in self.asked.values() if one.id not in self.released)
         return np.unique(np.array([*self.answers.sentences, *waiting], np.int64))
+
+    @property
+    def synthetic(self) -> Indices:
+        """The sentences that a machine wrote."""
+        marks = [SYNTHETIC in one.fields for one in self.pool.metadata]
+        return np.flatnonzero(np.array(marks, bool)[self.pool.document_of_sentence])
 
     def names_now(self, labels: Iterable[str]) -> dict[str, str]:
         """What some of the project's first labels are now called. Removed ones are left out."""
@@ -160,6 +211,9 @@ class History:
         asked = self.asked[question_id]
         fields: dict[str, Any] = vars(asked) | {"suggested": self._suggested(asked, self.labels)}
         tags = self.tags_in_force(asked.sentence, asked.id) if self.is_answered(asked) else None
+        del fields["options"]
+        if asked.kind == "yes-no":
+            fields["verdict"], tags = self.verdict(asked), None
         if asked.kind in SECOND_KINDS:
             others = (
                 one for one in self.answers.about(asked.sentence) if one.answer.question != asked.id
@@ -178,6 +232,8 @@ class History:
         for asked in self.asked.values():
             unanswered = asked.kind in SECOND_KINDS and not self.is_answered(asked)
             unfinished = unanswered or not self.annotations.known[self.words_of(asked)].all()
+            if asked.kind == "yes-no":
+                unfinished &= self.verdict(asked) is None
             if unfinished and asked.id not in self.released:
                 yield asked
 
@@ -197,7 +253,8 @@ class History:
         kept[self.blind if kind in SECOND_KINDS else self.holdout] = True
         askable &= kept[self.pool.sentence_of_word] == (kind == "holdout")
         for asked in questions:
-            if asked.id not in self.released:
+            is_over = asked.kind == "yes-no" and self.verdict(asked) is not None
+            if asked.id not in self.released and not is_over:
                 askable[self.words_of(asked)] = False
         return askable
 
@@ -233,6 +290,8 @@ class History:
             vars(self).pop("annotations", None)
         if kind in ("labels", "pool"):
             self._settled = None
+        if kind == "labels" or body.get("forget"):
+            self._guesses = []
         if kind not in ("recall", "scores", "checkpoint"):
             for derived in ("trainable", "unaudited", "audited"):
                 vars(self).pop(derived, None)
@@ -268,9 +327,7 @@ class History:
                     self._spelt_in[question].append(self.labels)
             case "answers":
                 for fields in body["answers"]:
-                    marks = tuple(Mark(*mark) for mark in fields["marks"])
-                    withdrawn = tuple(map(tuple, fields["withdrawn"]))
-                    answer = Answer(**fields | {"marks": marks, "withdrawn": withdrawn})
+                    answer = _answer_of(fields)
                     self.answers.append(answer, event, tuple(body["in_force"]))
                     self._unsettled.add(answer.sentence)
                 self._label_sets[tuple(body["in_force"])] = None
@@ -283,7 +340,24 @@ class History:
                 self.released.update(body["questions"])
             case "scores":
                 self.scores.append(body)
+            case "machine labels":
+                self._machine_labels = [
+                    *(
+                        one
+                        for one in self._machine_labels
+                        if one.answer.annotator != body.get("forget")
+                    ),
+                    *(
+                        MachineLabel(**one | {"answer": _answer_of(one["answer"])})
+                        for one in body["labels"]
+                    ),
+                ]
             case "holdout":
                 self.holdout = np.union1d(self.holdout, body["sentences"])
             case "checkpoint":
                 self.checkpoints.append(Checkpoint(**body))
+
+
+def _answer_of(fields: dict[str, Any]) -> Answer:
+    marks = tuple(Mark(*mark) for mark in fields["marks"])
+    return replace(Answer(**fields), marks=marks, withdrawn=tuple(map(tuple, fields["withdrawn"])))

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import mimetypes
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -15,9 +15,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from seqal.corpus import MAX_SENTENCE_LENGTH
 from seqal.errors import ProjectError
 from seqal.files import StrPath, write_text
-from seqal.formats.source import read_text
 from seqal.project.browsing import Browser
 from seqal.project.desk import Desk
+from seqal.project.machines import GUIDELINES
 from seqal.questions import DEFAULT_ANNOTATOR, Reply
 from seqal.web.guard import Tokens
 from seqal.web.hosting import new_app
@@ -25,7 +25,6 @@ from seqal.web.trainer import Trainer
 
 MAX_REQUEST_BYTES = 1_000_000
 MAX_NAME_LENGTH = 100
-GUIDELINES = "guidelines.md"
 
 Short = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
 Skip = Annotated[int, Query(ge=0, le=10**9)]
@@ -47,6 +46,7 @@ class Answering(_Body):
         list[Annotated[str, Field(max_length=1000)]], Field(max_length=MAX_SENTENCE_LENGTH)
     ]
     origin: Literal["typed", "accepted", "unsure", "adjudicated"] = "typed"
+    verdict: bool | None = None
     seconds: Annotated[float, Field(gt=0, le=86_400)] | None = None
 
 
@@ -81,15 +81,19 @@ def _reply(**fields: Any) -> Response:
     return Response(json.dumps(fields, default=vars), media_type="application/json")
 
 
-def make_page(folder: StrPath, tokens: Tokens | None = None, strategy: str = "auto") -> FastAPI:
+def make_page(
+    folder: StrPath,
+    tokens: Tokens | None = None,
+    strategy: str = "auto",
+    labelers: Sequence[str] = (),
+) -> FastAPI:
     # A slow view holds its own project's lock, and so never holds up an answer.
     desk, cards, views = Desk(folder, strategy=strategy), Browser(folder), Browser(folder)
     identity = hashlib.sha256(repr(desk.pool.words[:1000]).encode() + bytes(desk.path.resolve()))
-    guidelines = desk.path / GUIDELINES
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.trainer = Trainer(desk, strategy)
+        app.state.trainer = Trainer(desk, strategy, labelers)
         try:
             yield
         finally:
@@ -164,13 +168,13 @@ def make_page(folder: StrPath, tokens: Tokens | None = None, strategy: str = "au
 
     @app.get("/api/guidelines")
     def read_guidelines() -> Response:
-        return _reply(text=read_text(guidelines) if guidelines.exists() else "")
+        return _reply(text=desk.guidelines)
 
     @app.post("/api/guidelines")
     def write_guidelines(body: Rewriting) -> Response:
-        if body.before != (read_text(guidelines) if guidelines.exists() else ""):
+        if body.before != desk.guidelines:
             raise ProjectError("someone has changed the guidelines; copy your text, and reload")
-        write_text(guidelines, body.text)
+        write_text(desk.path / GUIDELINES, body.text)
         return _reply()
 
     @app.post("/api/try")

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import asdict
@@ -28,8 +29,8 @@ _PREDICTION_S = 90
 class Trainer:
     """The server's end. `fault` is why the process last stopped, until it has ranked again."""
 
-    def __init__(self, desk: Desk, strategy: str) -> None:
-        self._desk, self._strategy = desk, strategy
+    def __init__(self, desk: Desk, strategy: str, labelers: Sequence[str]) -> None:
+        self._desk, self._asking = desk, (strategy, labelers)
         self.fault: str | None = None
         self.has_ranked = False
         self._stopping, self._sending = threading.Event(), threading.Lock()
@@ -59,7 +60,7 @@ class Trainer:
     def _spawn(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        arguments = self._desk.path.absolute(), self._strategy, theirs
+        arguments = self._desk.path.absolute(), *self._asking, theirs
         self._process = context.Process(target=_work, args=arguments, daemon=True)
         self._process.start()
         theirs.close()
@@ -86,21 +87,21 @@ class Trainer:
             (waiting.set_exception if is_error else waiting.set_result)(message[1])
 
 
-def _work(folder: Path, strategy: str, pipe: Connection) -> None:
+def _work(folder: Path, strategy: str, labelers: Sequence[str], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # One core is left to the server and the browser.
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, min(8, (os.cpu_count() or 2) - 1))))
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, BrokenPipeError):
         try:
-            _keep_ranking(Ranker(folder), strategy, pipe)
+            _keep_ranking(Ranker(folder), strategy, labelers, pipe)
         except SeqalError as error:
             pipe.send(str(error))
 
 
-def _keep_ranking(ranker: Ranker, strategy: str, pipe: Connection) -> None:
+def _keep_ranking(ranker: Ranker, strategy: str, labelers: Sequence[str], pipe: Connection) -> None:
     while True:
-        if ranking := ranker.rank(strategy):
+        if ranking := ranker.rank(strategy, labelers):
             pipe.send(ranking)
             ranker.keep_score()
         is_busy = ranker.encode_more(_ENCODING_S)

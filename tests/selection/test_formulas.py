@@ -51,7 +51,7 @@ def candidates_of(text, known="", config=CONFIG, **beliefs):
 
 
 def picked(name, candidates, count):
-    strategy, words = find_strategy(name, CONFIG, "spans"), candidates.annotations.corpus.words
+    strategy, words = find_strategy(name, CONFIG, TAGS), candidates.annotations.corpus.words
     return [" ".join(words[a:b]) for a, b in islice(strategy.order(candidates), count)]
 
 
@@ -137,7 +137,7 @@ def test_word_scores_and_aggregates():
     assert scores.entropy(candidates) == approx(entropy(marginals, axis=1))
     assert scores.surprise(candidates) == approx(-np.log([0.3, 0.9, 0.6]))
     for option, expected in {"sum": 0.6, "mean": 0.3, "max": 0.5}.items():
-        strategy = find_strategy(f"least-confidence:{option}", CONFIG, "spans")
+        strategy = find_strategy(f"least-confidence:{option}", CONFIG, TAGS)
         assert strategy.propose(candidates).scores == approx([expected, 0.4])
 
 
@@ -251,11 +251,11 @@ def placed(text, points, doubts=None, known=""):
 
 def test_density():
     candidates = placed("a b c", [[0], [1], [3]])
-    proposal = find_strategy("entropy:words", CONFIG, "spans").propose(candidates)
+    proposal = find_strategy("entropy:words", CONFIG, TAGS).propose(candidates)
     # The squared distances are 0, 0, 0, 1, 1, 4, 4, 9 and 9, whose median is 1.
     likeness = np.exp(-np.array([[0, 1, 9], [1, 0, 4], [9, 4, 0]])).mean(1)
     assert geometry.density(proposal) == approx(likeness, 1e-5)
-    weighted = find_strategy("density:words", CONFIG, "spans").propose(candidates)
+    weighted = find_strategy("density:words", CONFIG, TAGS).propose(candidates)
     assert weighted.scores == approx(entropy([0.3, 0.7]) * likeness, 1e-5)
 
 

@@ -1,13 +1,14 @@
 // One card being edited: its tags, the words selected, and the changes that can be undone.
 
 import { byId, element } from "./dom.js";
-import { directionOf, draw, line } from "./sentence.js";
+import { directionOf, draw, line, verdictOf } from "./sentence.js";
 import { firstTags, isPlain, labelled, overwritten, spansOf, UNKNOWN, unmarked } from "./tags.js";
 
 const PROMPTS = {
   audit: "A random sentence, to measure the model by. Label all of it.",
   holdout: "A held-out sentence. Label all of it.",
   "second-look": "A label was added since this was answered. Look again.",
+  "yes-no": "Answer for the words in brackets. They may be only part of an entity.",
   review: "The model disputes the earlier answer.",
 };
 
@@ -29,7 +30,9 @@ export class Editor {
     const isWhole = card.end - card.start === card.tokens.length;
     const verb = card.suggested.some((tag) => tag !== UNKNOWN) ? "Check" : "Label";
     byId("prompt").textContent =
-      prompt ?? PROMPTS[card.kind] ?? `${verb} ${isWhole ? "the sentence" : "the words in brackets"}.`;
+      card.node ? PROMPTS["yes-no"] : prompt ?? PROMPTS[card.kind] ?? `${verb} ${isWhole ? "the sentence" : "the words in brackets"}.`;
+    byId("asking").textContent = card.node && `Is this ${card.node === "entity" ? "in any entity" : `in: ${card.node}`}?`;
+    byId("label").classList.toggle("yes-no", Boolean(card.node));
     for (const side of ["before", "after"]) {
       const texts = card[side].length ? card[side] : [`Nothing comes ${side} it.`];
       byId(side).replaceChildren(...texts.map((text) => element("p", { dir: directionOf(text) }, text)));
@@ -41,7 +44,7 @@ export class Editor {
           event.currentTarget.blur();
           this.change(firstTags({ ...card, tags }));
         };
-        const says = tags.every((tag) => tag === UNKNOWN) ? `${name} gave no answer` : name;
+        const says = tags.every((tag) => tag === UNKNOWN) ? `${name}: ${verdictOf(card.verdicts[name])}` : name;
         return element("button", { className: "row", onclick, title: "Take this answer" }, element("small", {}, says), line(card, tags));
       }),
     );
@@ -56,6 +59,7 @@ export class Editor {
 
   select({ start, end }) {
     this.selection = { start, end };
+    if (this.card.node) return;
     const words = byId("sentence").querySelectorAll(".word");
     const range = new Range();
     range.setStartBefore(words[start]);

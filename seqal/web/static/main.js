@@ -47,7 +47,9 @@ const answering = (action) => () => {
   if (back) open(back);
 };
 const ACTIONS = [
-  ["Accept", "Enter", answering(questions.accept), "main"],
+  ["Accept", "Enter", answering(questions.accept), "main tagging"],
+  ["Yes", "Y", answering(() => questions.decide(true)), "main verdict"],
+  ["No", "N", answering(() => questions.decide(false)), "main verdict"],
   ["Unsure", "U", answering(() => questions.pass("unsure"))],
   ["Skip", "S", answering(() => questions.pass("typed"))],
   ["Undo", "Z", questions.undo],
@@ -64,9 +66,11 @@ function edit(event) {
   const ahead = byId("sentence").dir === "rtl" ? -1 : 1;
   const across = { arrowright: ahead, arrowleft: -ahead }[key];
   const down = { arrowdown: 1, arrowup: -1 }[key];
-  const action = ACTIONS.find((one) => one[1].toLowerCase() === key)?.[2];
+  const applies = ([, name, , looks = ""]) => name.toLowerCase() === key && (editor?.card.node || !looks.includes("verdict"));
+  const action = ACTIONS.find(applies)?.[2];
   // A key that is held down must not answer questions that nobody has read.
   if (action) return event.repeat || action();
+  if (editor?.card.node) return false;
   if (key === "l") return openPalette();
   if (!editor) return false;
   if (across) return event.shiftKey ? editor.reshape(0, across) : editor.step(across);

@@ -65,7 +65,7 @@ export function leave() {
 
 export function accept() {
   const { card, tags } = editor() ?? {};
-  if (!card) return;
+  if (!card || card.node) return;
   const isAsSuggested = tags.every((tag, word) => tag === card.suggested[word]);
   return submit(tags, isAsSuggested ? "accepted" : "typed");
 }
@@ -74,12 +74,14 @@ export function pass(origin) {
   return editor() && submit(editor().tags.map(() => UNKNOWN), origin);
 }
 
-function submit(tags, origin) {
+export const decide = (verdict) => editor()?.card.node && submit(editor().tags, "typed", verdict);
+
+function submit(tags, origin, verdict = null) {
   const current = editor();
   const { card } = current;
   const isRuling = visitor?.origin === "adjudicated";
   const key = outbox.newKey();
-  const body = { key, question: card.id || null, sentence: card.sentence, tags, seconds: clock.lap() };
+  const body = { key, question: card.id || null, sentence: card.sentence, tags, verdict, seconds: clock.lap() };
   outbox.send("answer", { ...body, origin: isRuling ? "adjudicated" : origin }, card);
   done.push({ key, editor: current, visitor });
   visitor?.onSave?.();

@@ -22,7 +22,7 @@ export function directionOf(text) {
 }
 
 export function draw(target, card, tags) {
-  const isPart = card.end - card.start < card.tokens.length;
+  const isPart = Boolean(card.node) || card.end - card.start < card.tokens.length;
   const isAsked = (word) => isPart && card.start <= word && word < card.end;
   const bracket = (text) => element("span", { className: "bracket", ariaHidden: "true" }, text);
   const gap = (word) =>
@@ -52,3 +52,5 @@ export function draw(target, card, tags) {
 }
 
 export const line = (card, tags) => draw(element("div", { className: "text" }), card, tags);
+
+export const verdictOf = (verdict) => ({ true: "yes", false: "no" })[verdict] ?? "no answer";

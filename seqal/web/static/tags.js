@@ -19,7 +19,7 @@ export function spansOf(tags) {
 
 // What a word is when nothing marks it: no entity where it was asked, and elsewhere unknown.
 export const unmarked = (card, word) =>
-  !isPlain() && card.start <= word && word < card.end ? "O" : UNKNOWN;
+  !isPlain() && !card.node && card.start <= word && word < card.end ? "O" : UNKNOWN;
 
 export const firstTags = (card) =>
   card.tags?.some((tag) => tag !== UNKNOWN)

@@ -2,7 +2,7 @@
 
 import { request } from "./api.js";
 import { button, element, table } from "./dom.js";
-import { directionOf, entity, line } from "./sentence.js";
+import { directionOf, entity, line, verdictOf } from "./sentence.js";
 import { UNKNOWN } from "./tags.js";
 
 const note = (text) => element("p", { className: "note" }, text);
@@ -20,7 +20,7 @@ async function listing(path, query, back, skip = 0) {
   const rows = cards.map((card) => {
     const tags = card.tags ?? card.suggested.map(() => UNKNOWN);
     const isPassed = path === "history" && tags.every((tag) => tag === UNKNOWN);
-    return row(card, back, "typed", element("small", {}, nameOf(card), isPassed && ", not answered"), line(card, tags));
+    return row(card, back, "typed", element("small", {}, nameOf(card), isPassed && `, ${card.node && `${card.node}? `}${verdictOf(card.verdict)}`), line(card, tags));
   });
   const more = button("More", "", async () => more.replaceWith(...(await listing(path, query, back, skip + cards.length))));
   const heading = !skip && note(total ? `${total.toLocaleString()} in all. Open one to change its labels.` : "None.");
@@ -56,7 +56,7 @@ export async function disputes() {
   const { agreement, total, cards } = await request("disputes");
   const rates = Object.entries(agreement).map(([label, [f1, marks]]) => [label, (100 * f1).toFixed(1), String(marks)]);
   const answers = (card) =>
-    Object.entries(card.answers).flatMap(([name, tags]) => [element("small", {}, `${name}, ${card.id}`), line(card, tags)]);
+    Object.entries(card.answers).flatMap(([name, tags]) => [element("small", {}, `${name}, ${card.id}`, card.node && `, ${card.node}? ${verdictOf(card.verdicts[name])}`), line(card, tags)]);
   return [
     element("h2", {}, "Agreement"),
     rates.length ? table([["Label", "F1 between people", "Marks compared"], ...rates]) : note("No two people have marked the same question yet."),
