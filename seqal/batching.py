@@ -1,14 +1,17 @@
 """Rounds through files: a batch goes out, and comes back answered."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from seqal.answering import Receipt
-from seqal.errors import InputError, ProjectError
+from seqal.errors import Fault, InputError, ProjectError, SeqalError
 from seqal.files import StrPath, is_occupied
 from seqal.formats import batches
+from seqal.formats.batches.showing import Finder, Shown
+from seqal.formats.reading import Reading, tell
 from seqal.project import Project
-from seqal.questions import Question
+from seqal.questions import Question, Reply
 
 
 def write_batch(
@@ -53,8 +56,22 @@ def read_batch(
     encoding: str = "utf-8",
 ) -> Receipt:
     """Import what is new in a batch or, if anything in it is at fault, nothing."""
-    replies = batches.read_batch(Path(path), encoding)
-    return project.answer_all(replies, annotator, accept_suggestions=accept_suggestions)
+    reading = Reading(Path(path), encoding=encoding).of(Path(path))
+    replies = _replies(project, reading, accept_suggestions)
+    receipt = project.answer_all(replies, annotator, accept_suggestions=accept_suggestions)
+    tell(reading.notes.lines(reading.path))
+    return receipt
+
+
+def finder(project: Project) -> Finder:
+    def find(question: str) -> Shown:
+        return Shown.of(project.question(question), project.pool)
+
+    return find
+
+
+def _replies(project: Project, reading: Reading, accept: bool = False) -> list[Reply | Fault]:
+    return list(batches.read_batch(reading, finder(project), project.tagset.scheme, accept))
 
 
 def _write(
@@ -69,8 +86,10 @@ def _write(
     questions = ask()
     try:
         _refuse_to_lose_work(project, path)  # Someone may have saved it during the round.
-        batches.write_batch(questions, path, format, project.tagset.tags)
-    except (OSError, ProjectError):
+        pool = project.pool
+        shown = [Shown.of(question, pool) for question in questions]
+        batches.write_batch(shown, path, format, project.tagset)
+    except (OSError, SeqalError):
         if are_new:
             project.release(questions)
         raise
@@ -83,7 +102,11 @@ def _refuse_to_lose_work(project: Project, path: Path) -> None:
     if not is_occupied(path):
         return
     try:
-        is_imported = project.holds(batches.read_batch(path))
+        replies = _replies(project, Reading(path).of(path))
+        # They may have been imported under a name other than the one that the tool gives.
+        is_imported = project.holds(replies) or project.holds(
+            replace(one, annotator=None) if isinstance(one, Reply) else one for one in replies
+        )
     except InputError:
         raise ProjectError(
             f"{path} already exists, and may hold work that is not in the project; "

@@ -14,7 +14,16 @@ if TYPE_CHECKING:
 
 _STANDARD_INPUT = cast(FileBinaryRead, "-")
 
-Batch = Annotated[Path, Option(metavar="FILE", help="The batch: .jsonl, or .conll for an editor.")]
+Batch = Annotated[
+    Path,
+    Option(metavar="FILE", help="The batch: .jsonl, .conll, .xlsx, or .json for Label Studio."),
+]
+BatchFormat = Annotated[
+    str | None,
+    Option(
+        "--format", metavar="NAME", help="jsonl, conll, xlsx, label-studio, prodigy or doccano."
+    ),
+]
 
 
 def query(
@@ -26,7 +35,7 @@ def query(
     recall: Annotated[
         bool, Option("--recall", help="Write the open and skipped questions, not new ones.")
     ] = False,
-    format: o.OutFormat = None,
+    format: BatchFormat = None,
 ) -> None:
     """Retrain if there are new answers, and write a batch of questions."""
     if recall == (budget is not None):
@@ -38,7 +47,7 @@ def query(
     words = sum(question.end - question.start for question in questions)
     echo(f"Wrote {o.counted(len(questions), 'question')} ({o.counted(words, 'word')}) to {out}.")
     if questions:
-        echo(f"Fill it in, then run: seqal answer {folder} {out}")
+        echo(_next_step(project, out, format, "Fill it in"))
     elif not recall:
         echo("Nothing is left to ask that fits this budget.", err=True)
     if earlier and not recall:
@@ -56,7 +65,7 @@ def review(
     out: Annotated[Path, Option(metavar="FILE", help="The batch.")] = Path("review.conll"),
     budget: Annotated[str, Option(metavar="B", help="As for query.")] = "50q",
     annotator: o.Annotator = None,
-    format: o.OutFormat = None,
+    format: BatchFormat = None,
 ) -> None:
     """Write the answers that a model disputes, likeliest mistakes first."""
     project = seqal.Project.open(folder)
@@ -64,7 +73,7 @@ def review(
         questions = seqal.write_review(project, out, budget, annotator, format=format)
     echo(f"Wrote {o.counted(len(questions), 'disputed answer')} to {out}.")
     if questions:
-        echo(f"Answer each again, then run: seqal answer {folder} {out}")
+        echo(_next_step(project, out, format, "Answer each again"))
 
 
 def stream(
@@ -95,11 +104,14 @@ def stream(
 
 def answer(
     folder: o.ProjectFolder,
-    file: Annotated[Path, Argument(metavar="FILE", help="A batch, wholly or partly answered.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A batch or a tool's export of it.")],
     annotator: o.Annotator = None,
     accept_suggestions: Annotated[
         bool,
-        Option("--accept-suggestions", help="Fill the blanks of questions marked as reviewed."),
+        Option(
+            "--accept-suggestions",
+            help="Take the suggestions of reviewed questions, and all that doccano exported.",
+        ),
     ] = False,
     encoding: o.Encoding = "utf-8",
 ) -> None:
@@ -118,7 +130,7 @@ def answer(
     elif accept_suggestions and receipt.unanswered:
         echo(
             'Suggestions are taken only where a question is marked: "reviewed": true in .jsonl, '
-            "or # reviewed = yes in .conll.",
+            "# reviewed = yes in .conll, yes under accept in a sheet, or submitted in a tool.",
             err=True,
         )
 
@@ -142,6 +154,24 @@ def release(
     """Free the words of unanswered questions, so that they can be asked again."""
     freed = seqal.Project.open(folder).release(questions or None)
     echo(f"Released {o.counted(freed, 'question')}.")
+
+
+def _next_step(project: "seqal.Project", batch: Path, format: str | None, by_hand: str) -> str:
+    from seqal.formats.batches import batch_format, label_studio
+
+    labels = ",".join(project.tagset.labels)
+    in_tool = {
+        "label-studio": "Import it into a Label Studio project whose labeling config is "
+        f"{label_studio.config_path(batch)}, and export the answers as JSON",
+        "prodigy": f"Run `prodigy ner.manual DATASET blank:xx {batch} --label {labels}`, "
+        "and export the answers with `prodigy db-out`",
+        "doccano": f"Import it as JSONL into a doccano project with the labels {labels}, "
+        "and export the answers",
+    }.get(batch_format(batch, format))
+    return (
+        f"{in_tool or by_hand}, then run: "
+        f"seqal answer {project.path} {'EXPORT' if in_tool else batch}"
+    )
 
 
 def describe_receipt(receipt: "Receipt") -> str:
