@@ -373,7 +373,9 @@ def test_line_breaks_do_not_reach_the_tool(new_project, tool, tmp_path):
     assert tags(project) == [["?", "?", "?", "?", "O", "B-LOC", "?"]]
 
 
-@pytest.mark.parametrize("text", ['[{"data": {"text": "Bo"}}]', '{"text": "Bo", "label": []}'])
+@pytest.mark.parametrize(
+    "text", ["answer\tO", '[{"data": {"text": "Bo"}}]', '{"text": "Bo", "label": []}']
+)
 def test_another_export_is_not_a_batch(cli, project, text):
     Path("other.json").write_text(text)
     assert "seqal add --labelled" in cli("answer", project.path, "other.json", code=1).err

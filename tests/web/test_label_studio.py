@@ -229,6 +229,12 @@ def test_any_other_address_needs_the_token(as_if_shared, project, untrained):
     assert untrained.version() == "seqal-untrained"
 
 
+def test_the_command_names_a_port_that_is_taken(cli, project):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"127.0.0.1:{port}" in cli("serve", project.path, "--port", port, code=1).err
+
+
 @pytest.fixture
 def studio(tmp_path):
     """Calls the API of a new Label Studio, on loopback and with nothing sent out."""

@@ -88,7 +88,7 @@ def read_batch(
         return conll.replies(lines, file)
     if re.fullmatch(r"\[\s*\]", text):
         return []
-    if text.startswith(("{", "[")) and re.search(rf'"{QUESTION_KEY}"\s*:', text):
+    if re.search(rf'"{QUESTION_KEY}"\s*:', text):
         records = load(reading)
         tool = tool_of(records) or "doccano"
         return from_tool(tool, works_in(reading, records, _TOOLS[tool].parse))

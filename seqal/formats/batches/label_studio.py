@@ -20,9 +20,7 @@ _CONFIG = """\
   <Labels name="label" toName="text">
 {labels}
   </Labels>
-  <View style="font-size: 1.4em">
-    <Text name="text" value="$text"/>
-  </View>
+  <Text name="text" value="$text"/>
 </View>
 """
 

@@ -72,12 +72,12 @@ def sheets_of_workbook(reading: Reading) -> list[Sheet]:
 
 
 def sheet_of_csv(reading: Reading) -> Sheet | None:
-    """None unless some line has a row's id, or the header, between separators."""
-    cell = rf'[ "]*(?:{_ROW_ID.pattern}|answer)[ "]*'
-    found = re.search(rf"(?im)(?:^|[,;\t|\r]){cell}(?P<separator>[,;\t|])", reading.text)
+    """None unless a cell holds a row's id. What stands beside that is the separator."""
+    cell = rf'"?\b{_ROW_ID.pattern}\b"?'
+    found = re.search(rf"(?i)(?P<before>[,;\t|]){cell}|{cell}(?P<after>[,;\t|])", reading.text)
     if not found:
         return None
-    rows = _rows(reading, reading.text, _Dialect(found["separator"]))
+    rows = _rows(reading, reading.text, _Dialect(found["before"] or found["after"]))
     return [(reading.place(line), cells) for line, cells in rows]
 
 

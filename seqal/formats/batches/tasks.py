@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from seqal.errors import Fault, ProjectError, quote
 from seqal.formats.batches.showing import Finder, Shown
+from seqal.formats.entries import text_of
 from seqal.formats.gathering import Mark, _mark_fault, _shown, _whole
 from seqal.formats.overlaps import separate
 from seqal.formats.reading import Reading
@@ -116,7 +117,7 @@ def require_whole_words(text: str, spans: Iterable[Span], words: Sequence[Range]
 
 def find_task(data: Record, find: Finder) -> Shown:
     """The question that a task asks, whose text must be as it went out."""
-    name, text = own_value(data, QUESTION_KEY), data.get("text")
+    name = own_value(data, QUESTION_KEY)
     if not isinstance(name, str):
         raise BadRecordError(
             f'this task has no "{QUESTION_KEY}", so it is not from a batch; export only the '
@@ -128,11 +129,11 @@ def find_task(data: Record, find: Finder) -> Shown:
         raise BadRecordError(
             f"the project has no question {quote(name)}; is this its batch?"
         ) from None
-    if text != shown.text:
-        pairs = enumerate(zip_longest(str(text), shown.text))
+    if (text := text_of(data, "text")) != shown.text:
+        pairs = enumerate(zip_longest(text, shown.text))
         same = max(0, next((n for n, (a, b) in pairs if a != b), 0) - 10)
         raise BadRecordError(
-            f"the text has {quote(str(text)[same:])} where {name} has {quote(shown.text[same:])}; "
+            f"the text has {quote(text[same:])} where {name} has {quote(shown.text[same:])}; "
             "put the text back as it was, or check that this is the project's batch"
         )
     return shown
