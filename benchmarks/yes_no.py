@@ -15,7 +15,8 @@ from seqal.simulation.oracle import Oracle
 from seqal.tagset import spans_of
 
 TREE = {
-    "names": ["PERSON", "ORG", "GPE", "LOC", "FAC", "NORP", "PRODUCT", "EVENT", "WORK_OF_ART", "LAW", "LANGUAGE", "PET_NAME", "MOVEMENT"],
+    "names": ["PERSON", "ORG", "GPE", "LOC", "FAC", "NORP", "PRODUCT", "EVENT",
+              "WORK_OF_ART", "LAW", "LANGUAGE", "PET_NAME", "MOVEMENT"],
     "numbers": ["QUANTITY", "MONEY", "PERCENT", "ORDINAL", "CARDINAL"],
     "times": ["DATE", "TIME"],
     "other": ["TITLE_AFFIX", "PHONE"],

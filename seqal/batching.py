@@ -1,7 +1,8 @@
 """Rounds through files: a batch goes out, and comes back answered."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from seqal.answering import Receipt
@@ -22,15 +23,17 @@ def write_batch(
     annotator: str | None = None,
     *,
     format: str | None = None,
+    labelers: Sequence[object] = (),
 ) -> list[Question]:
     """Ask new questions, or with no budget recall the waiting ones, and write them to a file.
 
     Only a batch of this project with nothing left to import is ever replaced.
     """
     if budget is not None:
-        return _write(project, Path(path), format, lambda: project.ask(budget, strategy, annotator))
+        ask = partial(project.ask, budget, strategy, annotator, labelers=labelers)
+        return write_asked(project, path, ask, format=format)
     waiting = [one for one in project.recall() if annotator in (None, one.annotator)]
-    _write(project, Path(path), format, lambda: waiting, are_new=False)
+    write_asked(project, path, lambda: waiting, format=format, are_new=False)
     project.note_recalled(waiting, str(Path(path).resolve()))
     return waiting
 
@@ -44,7 +47,7 @@ def write_review(
     format: str | None = None,
 ) -> list[Question]:
     """Write the answers that a model disputes, as a batch to answer again."""
-    return _write(project, Path(path), format, lambda: project.review(budget, annotator))
+    return write_asked(project, path, lambda: project.review(budget, annotator), format=format)
 
 
 def read_batch(
@@ -74,13 +77,16 @@ def _replies(project: Project, reading: Reading, accept: bool = False) -> list[R
     return list(batches.read_batch(reading, finder(project), project.tagset.scheme, accept))
 
 
-def _write(
+def write_asked(
     project: Project,
-    path: Path,
-    format: str | None,
+    path: StrPath,
     ask: Callable[[], list[Question]],
+    *,
+    format: str | None = None,
     are_new: bool = True,
 ) -> list[Question]:
+    """Write what `ask` gives. If it cannot be written, new questions are released."""
+    path = Path(path)
     format = batches.batch_format(path, format)
     _refuse_to_lose_work(project, path)
     questions = ask()

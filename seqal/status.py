@@ -122,7 +122,12 @@ def status_of(history: History, config: Config) -> Status:
         estimate=curve.points[-1] if curve.points else None,
         curve=curve.points,
         advice=advise(
-            curve, spent, len(pool.words), config.stopping, speed(history, config.effort)
+            curve,
+            spent,
+            len(pool.words) - int(np.count_nonzero(~holdout)),
+            config.stopping,
+            speed(history, config.effort),
+            history.new_and_unseen,
         ),
     )
 

@@ -149,7 +149,7 @@ def scored(*f1s):
     points = [
         {
             "f1": f1,
-            "interval": [f1 - 0.02, f1 + 0.02],
+            "interval": [f1 - 0.01, f1 + 0.01],
             "support": 900,
             "words_labelled": 9,
             "effort_s": 1800 * 2**n,
@@ -157,7 +157,9 @@ def scored(*f1s):
         }
         for n, f1 in enumerate(f1s)
     ]
-    return Curve(SimpleNamespace(checkpoints=[], scores=points))
+    return Curve(
+        SimpleNamespace(checkpoints=[], scores=points, trainable=SimpleNamespace(words_labelled=9))
+    )
 
 
 @pytest.mark.parametrize(
@@ -178,11 +180,14 @@ def test_stopping_rules(f1s, settings, rules):
 
 
 def test_steady_models_stop_a_project_however_often_it_is_asked(new_project, play):
-    project = new_project(settings={"stopping": {"kappa": 0.05, "kappa_rounds": 2}})
-    play(project, "600w"), play(project, "200w"), play(project, "5w"), play(project, "5w")
+    project = new_project(settings={"stopping": {"kappa": 0.01, "kappa_rounds": 2}})
+    for budget in ("900w", "200w", "5w", "5w"):
+        play(project, budget, "random:words")
     assert [project.status(update=True).advice.stop for _ in range(3)] == [False] * 3
-    play(project, "200w")
+    play(project, "200w", "random:words")
     assert project.status(update=True).advice.rules == ["stable"]
+    project.add_label("NEW")
+    assert project.status().advice.text == "Go on: NEW has no examples yet."
 
 
 def test_status_and_report(cli, project, play):
@@ -251,3 +256,20 @@ def test_stream_reads_standard_input(cli, project, monkeypatch):
     printed = cli("stream", project.path, "--limit", "3").out.splitlines()
     assert [json.loads(line)["tokens"][::2] for line in printed] == [["Línea", "here"]] * 3
     assert project.status().questions_asked == 3
+
+
+def test_rounds_score_a_test_set(new_project, small, play):
+    project = new_project(test=small, settings={"stopping.target_f1": 0.05})
+    play(project, "300w"), play(project)
+    assert project.status().advice.rules == ["target"]
+    project.merge_label("PER", "ORG")
+    assert project.status().estimate is None
+
+
+def test_a_skipped_audit_sentence_that_is_asked_again_is_not_scored(new_project, small):
+    project = new_project(labelled=small.select(np.arange(150)), settings={"audit.share": 0.5})
+    project.answer_all(seqal.Reply.to(one, ["?"] * len(one.tokens)) for one in project.ask("300w"))
+    project.release()
+    project.configure({"audit.share": 0})
+    project.answer_all(seqal.Reply.to(one, one.suggested) for one in project.ask("100%", "mnlp"))
+    assert project.status(update=True).estimate is None

@@ -24,7 +24,9 @@ TREE = {"agents": ["PER", "ORG"], "things": ["PRODUCT", "WORK"], "other": ["thin
 
 
 def told(*verdicts):
-    return with_verdicts(Annotations.empty(seqal.Corpus.from_sentences([list("abc")]), TAGS), verdicts)
+    return with_verdicts(
+        Annotations.empty(seqal.Corpus.from_sentences([list("abc")]), TAGS), verdicts
+    )
 
 
 def allowed(annotations):
@@ -44,8 +46,20 @@ def test_a_no_on_several_words_has_the_likelihood_of_all_other_paths():
     scores = torch.randn(3, 5, generator=torch.Generator().manual_seed(0), requires_grad=True)
     denied, runs = told((slice(1, 3), A, False)), Runs.of_sentences(np.array([3]))
     words = np.arange(3)
-    loss = denial_loss(CRFDecoder(1, TAGS), denied, scores, runs, denied.evidence(words), words, np.random.default_rng(0))
-    paths = [p for p in product(range(5), repeat=3) if not TAGS.continues[p[0]] and TAGS.legal[p[:-1], p[1:]].all()]
+    loss = denial_loss(
+        CRFDecoder(1, TAGS),
+        denied,
+        scores,
+        runs,
+        denied.evidence(words),
+        words,
+        np.random.default_rng(0),
+    )
+    paths = [
+        p
+        for p in product(range(5), repeat=3)
+        if not TAGS.continues[p[0]] and TAGS.legal[p[:-1], p[1:]].all()
+    ]
     chances = torch.stack([scores[range(3), path].sum() for path in paths]).softmax(0)
     expected = -chances[[not (path[1] in (1, 2) and path[2] == 2) for path in paths]].sum().log()
     assert loss.item() == approx(expected.item(), abs=1e-3)
@@ -62,11 +76,22 @@ def test_criteria():
 
 @pytest.mark.parametrize("strategy", ["eig", "edc", "erc"])
 def test_found_entities_are_typed_first_and_exported(new_project, small, strategy):
-    project, oracle = new_project(settings={"tree": TREE, "training.steps": 20}), Oracle(small, TREE)
-    spans = [(n, *span) for n, tags in enumerate(small.sentence_tags()) for span in spans_of(tags)][:25]
-    project.answer_all(seqal.Reply.to(one, True) for one in project.pose(span[:3] for span in spans))
+    project, oracle = (
+        new_project(settings={"tree": TREE, "training.steps": 20}),
+        Oracle(small, TREE),
+    )
+    spans = [(n, *span) for n, tags in enumerate(small.sentence_tags()) for span in spans_of(tags)][
+        :25
+    ]
+    project.answer_all(
+        seqal.Reply.to(one, True) for one in project.pose(span[:3] for span in spans)
+    )
     asked = []
-    while questions := [q for q in project.ask("25q", strategy) if (q.sentence, q.start, q.end) in {s[:3] for s in spans}]:
+    while questions := [
+        q
+        for q in project.ask("25q", strategy)
+        if (q.sentence, q.start, q.end) in {s[:3] for s in spans}
+    ]:
         project.answer_all(seqal.Reply.to(one, oracle.verdict(one)) for one in questions)
         project.release()
         asked += [(one.sentence, one.start, one.node) for one in questions]
@@ -77,7 +102,15 @@ def test_found_entities_are_typed_first_and_exported(new_project, small, strateg
 
 def test_a_model_is_learnt_from_yes_and_no_alone(small, tiny, tmp_path):
     settings = tiny | {"tree": TREE, "simulation.round": "100q"}
-    results = seqal.simulate(small, small, tmp_path, strategies=["edc"], budgets=["100q", "600q"], seeds=1, settings=settings)
+    results = seqal.simulate(
+        small,
+        small,
+        tmp_path,
+        strategies=["edc"],
+        budgets=["100q", "600q"],
+        seeds=1,
+        settings=settings,
+    )
     early, late = results["runs"][0]["points"]
     assert late["questions"] == 600 and late["f1"] > max(0.3, early["f1"])
 
@@ -110,7 +143,10 @@ def test_find(new_project, sample, oracle):
         project.find("evnt")
     by_text = project.find(text="FESTIVAL", budget="5q")
     assert len(by_text) == 5 and all("festival" in " ".join(one.tokens).lower() for one in by_text)
-    assert hits(project.find(like="They went to the [Harvest Festival] on Sunday."), oracle, "EVENT") >= 5
+    assert (
+        hits(project.find(like="They went to the [Harvest Festival] on Sunday."), oracle, "EVENT")
+        >= 5
+    )
     project.add(labelled=sample.select(np.array([seed])))
     assert hits(project.find("EVENT"), oracle, "EVENT") >= 3
 
@@ -119,9 +155,31 @@ def test_auto_gives_a_scarce_label_its_share(new_project, sample, oracle, monkey
     rows = sample.sentence_tags()
     others = [n for n in range(400) if "B-EVENT" not in rows[n]]
     seeds = [n for n, tags in enumerate(rows) if "B-EVENT" in tags][:3]
-    project = new_project(pool=sample, labelled=sample.select(np.unique(others + seeds)), settings={"audit.share": 0})
+    project = new_project(
+        pool=sample, labelled=sample.select(np.unique(others + seeds)), settings={"audit.share": 0}
+    )
     monkeypatch.setattr(rounds, "SCARCE_LABEL_SHARE", 0.9)
     sought = hits(project.ask("20q"), oracle, "EVENT")
     project.release()
     monkeypatch.setattr(rounds, "SCARCE_LABEL_SHARE", 0)
     assert sought > hits(project.ask("20q"), oracle, "EVENT")
+
+
+@pytest.mark.parametrize(
+    ("name", "blank", "yes"),
+    [("b.jsonl", '"answer": null', '"answer": true'), ("b.conll", "answer = _", "Answer = Yes")],
+)
+def test_batches(cli, project, tmp_path, name, blank, yes):
+    cli("query", project.path, "--strategy", "eig", "--budget", "3q", "--out", name)
+    (tmp_path / name).write_text(
+        (tmp_path / name).read_text("utf-8").replace(blank, yes, 1), "utf-8"
+    )
+    assert (
+        "not yet imported"
+        in cli("query", project.path, "--budget", "3q", "--out", name, code=1).err
+    )
+    assert "1 new answer, 2 not answered" in cli("answer", project.path, name).out
+    assert "1 already imported" in cli("answer", project.path, name).out
+    assert project.question("q1").verdict is True
+    cli("find", project.path, "--text", "the", "--budget", "2q")
+    assert (tmp_path / "found.conll").read_text("utf-8").count("# id =") == 2

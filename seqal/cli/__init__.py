@@ -20,6 +20,7 @@ from seqal.cli import (
     models,
     projects,
     rounds,
+    serving,
 )
 from seqal.errors import SeqalError
 
@@ -37,9 +38,11 @@ for command in (
     projects.add,
     projects.encode,
     annotating.annotate,
+    serving.serve,
     rounds.query,
     rounds.answer,
     rounds.review,
+    rounds.find,
     rounds.stream,
     machines.label,
     machines.synthesize,

@@ -1,5 +1,6 @@
 """Asking and answering."""
 
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
@@ -35,6 +36,7 @@ def query(
     recall: Annotated[
         bool, Option("--recall", help="Write the open and skipped questions, not new ones.")
     ] = False,
+    labelers: o.Labelers = None,
     format: BatchFormat = None,
 ) -> None:
     """Retrain if there are new answers, and write a batch of questions."""
@@ -43,7 +45,9 @@ def query(
     project = seqal.Project.open(folder)
     earlier = len(project.recall())
     with seqal.show_progress():
-        questions = seqal.write_batch(project, out, budget, strategy, annotator, format=format)
+        questions = seqal.write_batch(
+            project, out, budget, strategy, annotator, format=format, labelers=labelers or ()
+        )
     words = sum(question.end - question.start for question in questions)
     echo(f"Wrote {o.counted(len(questions), 'question')} ({o.counted(words, 'word')}) to {out}.")
     if questions:
@@ -76,6 +80,31 @@ def review(
         echo(_next_step(project, out, format, "Answer each again"))
 
 
+def find(
+    folder: o.ProjectFolder,
+    label: Annotated[str | None, Option(metavar="X", help="The label to find examples of.")] = None,
+    text: Annotated[str | None, Option(metavar="WORDS", help="Only sentences with this.")] = None,
+    like: Annotated[
+        str | None,
+        Option(metavar="WORDS", help="An example: a phrase, or a sentence with it in [ ]."),
+    ] = None,
+    out: Annotated[Path, Option(metavar="FILE", help="The batch.")] = Path("found.conll"),
+    budget: Annotated[str, Option(metavar="B", help="As for query.")] = "20q",
+    annotator: o.Annotator = None,
+    format: BatchFormat = None,
+) -> None:
+    """Write a batch of the likeliest examples of a rare label."""
+    from seqal.batching import write_asked
+
+    project = seqal.Project.open(folder)
+    ask = partial(project.find, label, text=text, like=like, budget=budget, annotator=annotator)
+    with seqal.show_progress():
+        questions = write_asked(project, out, ask, format=format)
+    echo(f"Wrote {o.counted(len(questions), 'question')} to {out}.")
+    if questions:
+        echo(_next_step(project, out, format, "Fill it in"))
+
+
 def stream(
     folder: o.ProjectFolder,
     file: Annotated[
@@ -96,8 +125,9 @@ def stream(
     from seqal.formats.arriving import arriving_text
     from seqal.formats.batches import json_line
 
-    texts = arriving_text(file, encoding, lang)
-    questions = seqal.Project.open(folder).stream(texts, strategy, annotator, share=share)
+    project = seqal.Project.open(folder)
+    texts = arriving_text(file, encoding, lang or project.split_by)
+    questions = project.stream(texts, strategy, annotator, share=share)
     for question in islice(questions, limit):
         echo(json_line(question).encode(), nl=False)
 

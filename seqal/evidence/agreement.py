@@ -22,7 +22,7 @@ def compare_annotators(history: History) -> tuple[Scores, list[Dispute]]:
     firsts, seconds, disputes = [], [], []
     for asked in history.asked.values():
         entries = [entry.answer for entry in history.answers.about(asked.sentence, asked.id)]
-        is_open = bool(entries) and entries[-1].origin == "unsure"
+        is_open = "unsure" in {answer.annotator: answer.origin for answer in entries}.values()
         if not is_open and len({answer.annotator for answer in entries}) < 2:
             continue
         answers = history.tags_by_annotator(asked.sentence, asked.id)

@@ -47,9 +47,17 @@ Stage = TypeVar("Stage", bound=_Stage)
 class Curve:
     def __init__(self, history: History) -> None:
         self._history = history
-        self._checkpoints = _spaced(history.checkpoints)
+        # Models that had answers which were later undone no longer say where the project stands.
+        words = history.trainable.words_labelled
+        self._checkpoints = _spaced(
+            [one for one in history.checkpoints if one.words_labelled <= words]
+        )
         self._tested = _spaced(
-            [replace(Estimate(**one), interval=tuple(one["interval"])) for one in history.scores]
+            [
+                replace(Estimate(**one), interval=tuple(one["interval"]))
+                for one in history.scores
+                if one["words_labelled"] <= words
+            ]
         )
 
     @cached_property
@@ -85,7 +93,8 @@ class Curve:
             rises = plausible_f1(now.parts) - plausible_f1(before.parts)
             rise, hopeful = now.f1 - before.f1, float(np.quantile(rises, _HOPEFUL_QUANTILE))
         else:
-            rise = hopeful = self._tested[-1].f1 - self._tested[stages.index(first)].f1
+            rise = self._tested[-1].f1 - self._tested[stages.index(first)].f1
+            hopeful = rise + float(np.ptp(self._tested[-1].interval)) / 4
         scale = log(1 + 3600 * speed / last.effort_s) / log(last.effort_s / first.effort_s)
         room = 1 - self.points[-1].f1
         return float(np.clip(rise * scale, 0, room)), float(np.clip(hopeful * scale, 0, room))
@@ -104,7 +113,14 @@ class Curve:
 
     @cached_property
     def _truth(self) -> Truth:
-        return Truth.of(self._history, self._history.audited)
+        helped = [
+            one.sentence
+            for one in self._history.asked.values()
+            if one.kind != "audit"
+            and self._history.is_answered(one)
+            and set(one.suggested) != {UNKNOWN}
+        ]
+        return Truth.of(self._history, np.setdiff1d(self._history.audited, helped))
 
     def _predictions(self, checkpoint: Checkpoint, wanted: Iterable[int]) -> dict[int, list[str]]:
         """Its tags for those of the sentences that it has, under today's label names."""
@@ -136,7 +152,7 @@ def kappa(pairs: Sequence[tuple[str, str]]) -> float:
     tags, numbers = np.unique(marked, return_inverse=True)
     first, second = (np.bincount(side, minlength=len(tags)) / len(side) for side in numbers.T)
     agreed, by_chance = np.mean(numbers[:, 0] == numbers[:, 1]), first @ second
-    return float((agreed - by_chance) / (1 - by_chance)) if by_chance < 1 else 1.0
+    return float((agreed - by_chance) / (1 - by_chance)) if by_chance < 0.8 else float(agreed)
 
 
 def _spaced(stages: Sequence[Stage]) -> list[Stage]:

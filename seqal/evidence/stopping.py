@@ -1,9 +1,10 @@
 """The stopping rules, and the advice that follows from them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from seqal.config import StoppingConfig
+from seqal.errors import listed
 from seqal.evidence.curve import Curve
 from seqal.selection.budget import Budget, Unit
 
@@ -30,6 +31,7 @@ def advise(
     pool_words: int,
     settings: StoppingConfig,
     speed: float = 1,
+    unseen: Sequence[str] = (),
 ) -> Advice:
     agreements, gain = curve.agreements(settings.kappa_rounds), curve.next_hour(speed)
     budget = Budget.parse(settings.budget, pool_words) if settings.budget else None
@@ -44,8 +46,13 @@ def advise(
     if gain and not is_early and max(gain) < settings.gain_per_hour:
         reasons["gain"] = f"another hour should add under {100 * settings.gain_per_hour:g} points"
 
-    if spent["words"] >= pool_words:
-        text = "The whole pool is labelled. Add more text to go on."
+    if unseen:
+        reasons = {rule: reason for rule, reason in reasons.items() if rule == "budget"}
+
+    if unseen and not reasons:
+        text = f"Go on: {listed(unseen)} has no examples yet."
+    elif spent["words"] >= pool_words:
+        text = "All that can be trained on is labelled. Add more text to go on."
     elif reasons:
         text = f"You can stop: {', and '.join(reasons.values())}."
     elif gain and gain[0] >= max(settings.gain_per_hour, 0.001):
@@ -58,7 +65,7 @@ def advise(
         )
     else:
         text = "There are too few scores to tell whether another hour would help."
-    stop = bool(reasons) or spent["words"] >= pool_words
+    stop = bool(reasons) or (spent["words"] >= pool_words and not unseen)
     return Advice(
         stop, list(reasons), text, gain and gain[0], agreements[-1] if agreements else None
     )

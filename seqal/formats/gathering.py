@@ -85,16 +85,16 @@ def _unknown(reading: Reading, entry: Entry) -> list[Range]:
 def _spans(reading: Reading, entry: Entry, words: list[Range]) -> list[Span]:
     lines: dict[Span, int] = {}
     for given in entry.marks:
-        mark = given._replace(start=_whole(given.start), end=_whole(given.end))
+        mark = given._replace(start=as_whole(given.start), end=as_whole(given.end))
         line = mark.line or entry.line
-        if problem := _mark_fault(entry.text, mark):
+        if problem := mark_fault(entry.text, mark):
             reading.fault(line, problem)
         elif span := _on_words(reading, mark, words):
             reading.leave_out("second copies of a span", span in lines)
             lines.setdefault(span, line)
     kept, losses = separate(lines, reading.overlaps or "longest")
     for lost, winner in losses:
-        shown = _shown(entry.text, lost)
+        shown = shown_mark(entry.text, lost)
         example = f"{shown} at {reading.place(lines[lost])}"
         if reading.overlaps:
             reading.count(f"left out spans by --overlaps {reading.overlaps}", example)
@@ -103,18 +103,18 @@ def _spans(reading: Reading, entry: Entry, words: list[Range]) -> list[Span]:
         else:
             reading.fault(
                 lines[lost],
-                f"{shown} overlaps {_shown(entry.text, winner)}; "
+                f"{shown} overlaps {shown_mark(entry.text, winner)}; "
                 "remove one, or pass --overlaps longest, shortest or first",
             )
     return kept
 
 
-def _whole(offset: Any) -> Any:
+def as_whole(offset: Any) -> Any:
     """pandas writes 6 as 6.0."""
     return int(offset) if isinstance(offset, float) and offset.is_integer() else offset
 
 
-def _mark_fault(text: str, mark: Mark) -> str | None:
+def mark_fault(text: str, mark: Mark) -> str | None:
     start, end, label, *_ = mark
     if type(start) is not int or type(end) is not int or not 0 <= start < end:
         return (
@@ -158,5 +158,5 @@ def _is_inside_a_word(inner: Span, outer: Span, words: list[Range]) -> bool:
     return nested and inner[:2] != (start, end)
 
 
-def _shown(text: str, span: Span) -> str:
+def shown_mark(text: str, span: Span) -> str:
     return f"{span.label} {quote(text[span.start : span.end])} ({span.start} to {span.end})"

@@ -28,12 +28,12 @@ _SAMPLE_CHARACTERS = 200_000
 _Rows = dict[int, list[str]]
 
 
-class _Dialect(NamedTuple):
+class Dialect(NamedTuple):
     separator: str
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL
 
 
-_DIALECTS = (*map(_Dialect, "\t,;|"), _Dialect("\t", csv.QUOTE_NONE))
+_DIALECTS = (*map(Dialect, "\t,;|"), Dialect("\t", csv.QUOTE_NONE))
 
 
 def corpus_of_texts(texts: Iterable[str], lang: str | None = None) -> Corpus:
@@ -87,7 +87,7 @@ def _ends_in_tag(cell: str) -> bool:
     return is_tag(cell) or any(last != UNKNOWN and is_tag(last) for last in cell.split()[-1:])
 
 
-def _at_width(rows: _Rows, dialect: _Dialect, width: int) -> _Rows:
+def _at_width(rows: _Rows, dialect: Dialect, width: int) -> _Rows:
     """With one column, a spreadsheet that separates by semicolons does not quote commas."""
     if width > 1:
         return rows
@@ -96,7 +96,7 @@ def _at_width(rows: _Rows, dialect: _Dialect, width: int) -> _Rows:
 
 def read_sheet(reading: Reading) -> TaggedCorpus:
     dialect, sample = _sample(reading)
-    rows = dict(_rows(reading, reading.text, dialect))
+    rows = dict(rows_of(reading, reading.text, dialect))
     if not rows:
         reading.refuse_as_empty()
     width = _width(sample or rows)
@@ -165,23 +165,23 @@ def _is_title(line: int, row: list[str], next_line: int) -> bool:
     return row[0].startswith(("# ", "sep=")) or next_line > line + row[0].count("\n") + 1
 
 
-def _sample(reading: Reading) -> tuple[_Dialect, _Rows]:
+def _sample(reading: Reading) -> tuple[Dialect, _Rows]:
     """The dialect in which the first rows are most alike, and those rows."""
-    samples: dict[_Dialect, _Rows] = {}
+    samples: dict[Dialect, _Rows] = {}
     for dialect in _DIALECTS:
-        rows = _rows(reading, reading.text[:_SAMPLE_CHARACTERS], dialect)
+        rows = rows_of(reading, reading.text[:_SAMPLE_CHARACTERS], dialect)
         samples[dialect] = {}
         with suppress(InputError):
             samples[dialect].update(islice(rows, _SAMPLE_ROWS))
 
-    def evidence(dialect: _Dialect) -> tuple[int, bool]:
+    def evidence(dialect: Dialect) -> tuple[int, bool]:
         rows = samples[dialect]
         width = _width(rows) if rows else 1
         return sum(len(row) == width > 1 for row in rows.values()), dialect.separator in "\t,"
 
     best = max(samples, key=evidence)
     if not evidence(best)[0]:
-        best = _Dialect("\t" if reading.path.suffix.lower() == ".tsv" else ",")
+        best = Dialect("\t" if reading.path.suffix.lower() == ".tsv" else ",")
     return best, samples[best]
 
 
@@ -194,7 +194,7 @@ def _width(rows: _Rows) -> int:
     return max(widths, key=lambda width: (widths[width], width))
 
 
-def _rows(reading: Reading, text: str, dialect: _Dialect) -> Iterator[tuple[int, list[str]]]:
+def rows_of(reading: Reading, text: str, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     lines = io.StringIO(text, newline="")
     sheet = csv.reader(lines, delimiter=dialect.separator, quoting=dialect.quoting, strict=True)

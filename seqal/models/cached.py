@@ -157,6 +157,9 @@ class CachedFeatures:
         return Units(np.flatnonzero(fed), runs, np.arange(len(runs) + 1))
 
     def vectors(self, words: Indices) -> NDArray[np.float32]:
+        sentences = self.corpus.sentence_of_word[words]
+        if (self._places[self.passages.of_sentence[sentences], 0] < 0).any():
+            self.encode(sentences)
         return self.take(words).astype(np.float32)
 
     def take(self, words: Indices) -> Vectors:

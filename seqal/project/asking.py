@@ -25,6 +25,8 @@ from seqal.tagset import UNKNOWN
 
 logger = logging.getLogger("seqal")
 
+_SMALL_TEST_WORDS = 10_000
+
 Plan = tuple[list[Asked], Checkpoint | None]
 
 
@@ -61,7 +63,20 @@ class Asking(Machines):
                 checkpoint = self._checkpoint(history, audits, made.seen)
             if offers:
                 made.questions, labels = self._router(made).share_out(offers)
+            # A large test set takes long to encode, so rounds score it only once that is wanted.
+            test, is_wanted = (
+                history.held_out("test"),
+                history.scores or self.config.stopping.target_f1,
+            )
+            point = (
+                self._test_point(history)
+                if test and (is_wanted or len(test.tags) <= _SMALL_TEST_WORDS)
+                else None
+            )
             self._keep(labels)
+            if point:
+                with self._writing() as (_, transaction):
+                    transaction.append("scores", point)
             return made.questions, checkpoint
 
         return self._reserve(plan, budget, chosen.name, annotator)

@@ -22,6 +22,7 @@ class Card(Question):
     `tags` is one person's own answer, and `answers` is everyone's, where they are to be compared.
     """
 
+    is_ruling: bool = False
     spaced: list[bool] = field(default_factory=list)
     before: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
@@ -83,8 +84,14 @@ def _card(history: History, subject: str | int, annotator: str) -> Card:
     first, stop = pool.document_bounds[document : document + 2]
     before = range(max(first, sentence - _NEIGHBOURS), sentence)
     after = range(sentence + 1, min(stop, sentence + 1 + _NEIGHBOURS))
+    own = history.answers.about(sentence, subject, annotator)
     return Card(
-        **vars(replace(question, tags=history.tags_by_annotator(sentence, subject).get(annotator))),
+        **vars(
+            replace(
+                question, tags=history.tags_by_annotator(sentence, subject, True).get(annotator)
+            )
+        ),
+        is_ruling=bool(own) and own[-1].answer.origin == "adjudicated",
         spaced=[end < start for (_, end), (start, _) in pairwise(source.offsets)],
         before=[pool.source(one).text for one in before],
         after=[pool.source(one).text for one in after],

@@ -37,8 +37,18 @@ class Core:
         self._database = Database((self.path / DATABASE).absolute())
         self._history = History()
         self._lock = threading.RLock()
+        self._settings: tuple[bytes, Config] | None = None
         with self._reading():
-            self.config = stored_config(self.path / CONFIG)
+            _ = self.config
+
+    @property
+    def config(self) -> Config:
+        """Read again whenever its file has changed, so that a running server follows it."""
+        path = self._database.path.parent / CONFIG
+        stored = path.read_bytes()
+        if self._settings is None or self._settings[0] != stored:
+            self._settings = stored, stored_config(path)
+        return self._settings[1]
 
     @staticmethod
     def exists(path: StrPath) -> bool:
@@ -63,7 +73,7 @@ class Core:
     def configure(self, settings: Mapping[str, Any]) -> None:
         """Change settings that do not bear on the model, such as `stopping.target_f1`."""
         with self._writing():
-            before = stored_config(self.path / CONFIG)
+            before = self.config
             changed = before.updated(settings)
             if fixed := [
                 name
@@ -75,7 +85,6 @@ class Core:
                     "change, and `seqal train --set` makes one model under other settings"
                 )
             write_config(self.path, changed)
-            self.config = changed
 
     @cached_property
     def _learner(self) -> "Learner":

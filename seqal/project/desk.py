@@ -7,9 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from seqal.answering import Receipt
+from seqal.errors import ProjectError
 from seqal.files import StrPath
 from seqal.project import Project
 from seqal.project.ranking import QUEUED, Ranking
+from seqal.questions import Reply
 from seqal.selection.blind import audit_share, plan_audit
 from seqal.selection.budget import Costs
 from seqal.selection.finding import find_strategy
@@ -52,11 +55,32 @@ class Desk(Project):
                 self._leases[question] = annotator, time.monotonic()
             return question
 
-    def renew(self, annotator: str, held: Collection[str]) -> None:
-        with self._lock:
+    def take(self, reply: Reply, annotator: str, is_first: bool) -> Receipt:
+        """A first answer that turns out to be a second, as from another tab, replaces nothing."""
+        with self._reading() as history:
+            earlier = reply.question and history.answers.about(
+                reply.sentence or 0, reply.question, annotator
+            )
+            if (
+                is_first
+                and earlier
+                and reply.key not in history.answers.by_key
+                and (earlier[-1].answer.cells or reply.tags, earlier[-1].answer.verdict)
+                != (reply.tags, reply.verdict)
+            ):
+                raise ProjectError(f"you have answered {reply.question} otherwise, in another tab")
+            return self.answer_all([reply], annotator)
+
+    def renew(self, annotator: str, held: Collection[str]) -> list[str]:
+        """Keep the leases on these questions, and return those that this person has answered."""
+        with self._reading() as history:
             for question in held:
                 if self._leases.get(question, ("",))[0] == annotator:
                     self._leases[question] = annotator, time.monotonic()
+            known = (history.asked[one] for one in held if one in history.asked)
+            return [
+                one.id for one in known if history.answers.about(one.sentence, one.id, annotator)
+            ]
 
     def close(self) -> None:
         """Free the words of questions that nobody has answered."""

@@ -10,7 +10,6 @@ import numpy as np
 
 from seqal.corpus import Indices
 from seqal.errors import ProjectError
-from seqal.evidence.curve import GROWTH
 from seqal.models.passages import SAMPLE_WORDS
 from seqal.project import Project
 from seqal.selection.blind import plan_audit
@@ -53,65 +52,50 @@ class Ranker(Project):
 
     _encoded = SAMPLE_WORDS
     _test_encoded = 0
-    _ranked: tuple[object, int] = None, 0
+    _ranked: object = None
+    _rank_again_at = 0
     _chosen: Indices = np.zeros(0, np.int64)
 
     def rank(self, strategy: str, labelers: Sequence[str] = ()) -> Ranking | None:
         """A new ranking, or None if the last still stands."""
         with self._reading() as history:
-            state = _state(history)
-            if state == self._ranked[0] and len(history.asked) < self._ranked[1]:
+            if _state(history) == self._ranked and len(history.asked) < self._rank_again_at:
                 return None
-            self._ranked = state, len(history.asked) + _ASKED_BETWEEN_RANKINGS
+            self._ranked, answers = _state(history), len(history.answers.entries)
+            self._rank_again_at = len(history.asked) + _ASKED_BETWEEN_RANKINGS
             chosen = find_strategy(strategy, self.config, history.labels.tagset)
             unaudited, view = self.config.updated({"audit.share": 0}), self._view(history)
             posteriors: dict[bytes, Posterior] = {}
             rounds = {
-                name: Round(history, self._learner, unaudited, pace, view, posteriors).plan(
-                    QUEUED, chosen
-                )
+                name: Round(history, self._learner, unaudited, pace, view, posteriors)
                 for name, pace in ({"": None} | fit_paces(history, self.config.effort)).items()
             }
-            plans = {name: one.questions for name, one in rounds.items()}
-            if labelers and chosen.kind == "label":
-                plans = {"": self._share_out(rounds[""], labelers)}
-                self._ranked = _state(history), self._ranked[1]
+            plans = {name: one.plan(QUEUED, chosen).questions for name, one in rounds.items()}
             self._chosen = np.array([one.sentence for one in plans[""]], np.int64)
-            audits = (
-                plan_audit(history, self.config, QUEUED, early=True)[0]
-                if chosen.kind == "label"
-                else []
-            )
-            return Ranking(
-                len(history.answers.entries),
-                history.labels.tagset.labels,
-                plans.pop(""),
-                plans,
-                audits,
-            )
+            audits = []
+            if chosen.kind == "label":
+                audits = plan_audit(history, self.config, QUEUED, early=True)[0]
+                if labelers:
+                    plans = {"": self._share_out(rounds[""], labelers)}
+            return Ranking(answers, history.labels.tagset.labels, plans.pop(""), plans, audits)
 
     def keep_score(self) -> None:
-        """Record the model for the estimate, if it is a fresh one and has learnt a little more."""
-        with self._reading() as history:
-            scored = history.checkpoints[-1].words_labelled if history.checkpoints else 0
-            has_grown = history.trainable.words_labelled > scored * _CHECKPOINT_GROWTH
-            if not has_grown or _state(history) != self._ranked[0]:
-                return
-            if self._learner.is_afresh and (
-                checkpoint := self._checkpoint(history, (), self._view(history))
-            ):
-                with self._writing() as (_, transaction):
-                    transaction.append("checkpoint", vars(checkpoint))
-                test, tested = (
-                    history.held_out("test"),
-                    history.scores[-1]["words_labelled"] if history.scores else 0,
-                )
-                if (
-                    test
-                    and self._test_encoded >= len(test.tags)
-                    and checkpoint.words_labelled > tested * GROWTH
-                ):
-                    self.evaluate()
+        """Record the model just ranked with, if it is a fresh one and has learnt a little more."""
+        history = self._history  # Not brought up to date: that would mean training again.
+        scored = history.checkpoints[-1].effort_s if history.checkpoints else 0
+        has_grown = self._progress(history)[1] > scored * _CHECKPOINT_GROWTH
+        if not has_grown or not self._learner.is_afresh:
+            return
+        checkpoint, test = (
+            self._checkpoint(history, (), self._view(history)),
+            history.held_out("test"),
+        )
+        point = self._test_point(history) if test and self._test_encoded >= len(test.tags) else None
+        with self._writing() as (_, transaction):
+            if checkpoint:
+                transaction.append("checkpoint", vars(checkpoint))
+            if point:
+                transaction.append("scores", point)
 
     def encode_more(self, seconds: float) -> bool:
         """Encode for about this long: any test set, then the pool. Returns whether any was left."""
@@ -121,10 +105,8 @@ class Ranker(Project):
             while time.monotonic() < until:
                 if test and self._test_encoded < len(test.tags):
                     self._test_encoded += _ENCODED_AT_ONCE
-                    features, words = (
-                        self._learner.features_of(test.corpus, history),
-                        self._test_encoded,
-                    )
+                    features = self._learner.features_of(test.corpus, history)
+                    words = self._test_encoded
                 elif self._encoded < len(history.pool.words):
                     self._encoded += _ENCODED_AT_ONCE
                     features, words = pool, self._encoded
@@ -137,9 +119,8 @@ class Ranker(Project):
         with self._reading() as history:
             if not self._learner.can_predict(history.unaudited):
                 raise ProjectError("there is no model yet; answer a few questions first")
-            return replace(self._learner.tagger(history), language=self._language).predict([text])[
-                0
-            ]
+            tagger = replace(self._learner.tagger(history), language=self._language)
+            return tagger.predict([text])[0]
 
     @cached_property
     def _learner(self) -> "QuickLearner":
@@ -158,15 +139,19 @@ class Ranker(Project):
     def _view(self, history: History) -> Indices:
         passages = self._learner.features(history).passages
         free = np.add.reduceat(history.askable("label"), passages.word_bounds[:-1], dtype=np.int64)
-        encoded = passages.sample(
-            max(self._encoded, len(history.pool.words) - int(free.sum()) + 2000)
-        )
-        encoded = np.random.default_rng([self.config.seed, len(history.asked)]).permutation(
-            encoded[free[encoded] > 0]
-        )
+        used_up = len(history.pool.words) - int(free.sum())
+        encoded = passages.sample(max(self._encoded, used_up + _ENCODED_AT_ONCE))
+        random = np.random.default_rng([self.config.seed, len(history.asked)])
+        encoded = random.permutation(encoded[free[encoded] > 0])
         taken = encoded[: np.searchsorted(np.cumsum(passages.sizes[encoded]), RANKED_WORDS) + 1]
         return np.union1d(passages.sentences(taken), self._chosen)
 
 
 def _state(history: History) -> object:
-    return history.unaudited.digest, len(history.answers.entries), len(history.pool)
+    """Machines' labels are no part of it, or they would go on labelling with nobody there."""
+    return (
+        history.annotations.digest,
+        len(history.answers.live),
+        len(history.answers.entries),
+        len(history.pool),
+    )

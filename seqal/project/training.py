@@ -11,7 +11,7 @@ from seqal import founding
 from seqal.config import ConfigSource
 from seqal.corpus import Indices
 from seqal.errors import ProjectError
-from seqal.evidence.curve import Curve, estimate_of
+from seqal.evidence.curve import GROWTH, Curve, estimate_of
 from seqal.evidence.truth import Truth
 from seqal.metrics import Scores
 from seqal.models import hub
@@ -119,6 +119,21 @@ class Training(Core):
                 "name a tagged file, or answer another batch"
             )
         return scores
+
+    def _test_point(self, history: History) -> dict[str, Any] | None:
+        """The test score, if the labels have grown enough since the last."""
+        test, (words, effort_s) = history.held_out("test"), self._progress(history)
+        last_s = history.scores[-1]["effort_s"] if history.scores else 0
+        if (
+            not test
+            or effort_s <= last_s * GROWTH
+            or not self._learner.can_predict(history.unaudited)
+        ):
+            return None
+        scores = self._learner.tagger(history).evaluate(
+            test, self._learner.features_of(test.corpus, history)
+        )
+        return vars(estimate_of(scores, words, effort_s, "test"))
 
     def _progress(self, history: History) -> tuple[int, float]:
         return history.trainable.words_labelled, effort_of(history, self.config, trainable=True)

@@ -4,10 +4,17 @@ import hashlib
 import inspect
 import re
 import runpy
+import sys
+import uuid
+from collections.abc import Set
 from dataclasses import fields, replace
+from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
+from types import ModuleType
 from typing import Any
+
+import numpy as np
 
 from seqal.config import Config
 from seqal.errors import ConfigError, quote, suggest
@@ -57,19 +64,48 @@ def fingerprint(strategy: Strategy, config: Config) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def described(part: Any, depth: int = 3) -> object:
-    """Whatever cannot be described shows its address, and so never passes for the same."""
+def described(part: Any, depth: int = 4) -> object:
+    """A value, or code's source and what it holds. What is opaque never passes for the same."""
+    if part is None or isinstance(part, str | bytes | int | float | Path | ModuleType):
+        return repr(part)
+    if isinstance(part, np.ndarray | np.generic):
+        return hashlib.sha256(part.tobytes()).digest()
+    if isinstance(part, list | tuple | set | frozenset | dict):
+        items = part.items() if isinstance(part, dict) else part
+        return (
+            sorted(map(repr, part))
+            if isinstance(part, Set)
+            else [described(one, depth) for one in items]
+        )
     if inspect.ismethod(part):
-        state = getattr(part.__self__, "__dict__", {})
-        held = {name: described(value, depth - 1) for name, value in state.items()}
-        return described(part.__func__, depth), held
-    if not inspect.isfunction(part) or not Path(part.__code__.co_filename).is_file():
-        return hashlib.sha256(part.tobytes()).digest() if hasattr(part, "tobytes") else repr(part)
-    seen = inspect.getclosurevars(part)
-    names = {**seen.globals, **seen.nonlocals} if depth > 0 else {}
-    held = {name: described(names[name], depth - 1) for name in sorted(names)}
-    source = hashlib.sha256(Path(part.__code__.co_filename).read_bytes()).digest()
-    return part.__qualname__, source, held, repr(part.__defaults__)
+        return described(part.__func__, depth), described(part.__self__, depth)
+    module = getattr(part, "__module__", None) or type(part).__module__
+    if inspect.isroutine(part) or inspect.isclass(part):
+        # An installed library's code, and seqal's own, is known by its name.
+        home = getattr(sys.modules.get(module), "__file__", None) or ""
+        if (
+            module in sys.builtin_module_names
+            or module.startswith("seqal.")
+            or "site-packages" in home
+        ):
+            return module, part.__qualname__
+    if inspect.isfunction(part) and (file := Path(part.__code__.co_filename)).is_file():
+        seen = inspect.getclosurevars(part)
+        held = [*sorted({**seen.globals, **seen.nonlocals}.items()), part.__defaults__]
+        return (
+            part.__qualname__,
+            hashlib.sha256(file.read_bytes()).digest(),
+            described(held if depth > 0 else None, depth - 1),
+        )
+    if isinstance(part, np.ufunc):
+        return part.__name__
+    if depth > 0 and not inspect.isroutine(part) and hasattr(part, "__dict__"):
+        names = [name for name in dir(part) if not name.startswith("__") or name == "__call__"]
+        if not isinstance(part, partial):
+            return [
+                (name, described(inspect.getattr_static(part, name), depth - 1)) for name in names
+            ]
+    return uuid.uuid4()
 
 
 def _named(text: str) -> Strategy:

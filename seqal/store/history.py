@@ -153,7 +153,11 @@ class History:
     @cached_property
     def audited(self) -> Indices:
         audits = (one for one in self.asked.values() if one.kind == "audit")
-        kept = (one for one in audits if one.id not in self.released or self.is_answered(one))
+        kept = (
+            one
+            for one in audits
+            if one.id not in self.released or self.annotations.known[self.words_of(one)].any()
+        )
         return np.unique(np.fromiter((one.sentence for one in kept), np.int64))
 
     @property
@@ -172,6 +176,13 @@ class History:
         """The sentences that a machine wrote."""
         marks = [SYNTHETIC in one.fields for one in self.pool.metadata]
         return np.flatnonzero(np.array(marks, bool)[self.pool.document_of_sentence])
+
+    @property
+    def new_and_unseen(self) -> list[str]:
+        """The labels added midway that have no example yet."""
+        first = self.names_now((self._first_labels or self.labels).in_force).values()
+        counts = self.annotations.label_counts.items()
+        return [label for label, count in counts if not count and label not in first]
 
     def names_now(self, labels: Iterable[str]) -> dict[str, str]:
         """What some of the project's first labels are now called. Removed ones are left out."""
@@ -193,11 +204,13 @@ class History:
         start, end = self.pool.sentence_bounds[sentence : sentence + 2]
         return combine(rows, self.labels.tagset) if rows else [UNKNOWN] * (end - start)
 
-    def tags_by_annotator(self, sentence: int, subject: str | int) -> dict[str, list[str]]:
-        """What each person says of a question or a sentence, rulings aside."""
+    def tags_by_annotator(
+        self, sentence: int, subject: str | int, rulings: bool = False
+    ) -> dict[str, list[str]]:
+        """What each person says of a question or a sentence, with or without their rulings."""
         entries: dict[str, list[Logged]] = {}
         for entry in self.answers.about(sentence, subject):
-            if entry.answer.origin != "adjudicated":
+            if rulings or entry.answer.origin != "adjudicated":
                 entries.setdefault(entry.answer.annotator, []).append(entry)
         tagset = self.labels.tagset
         return {
@@ -304,6 +317,8 @@ class History:
                 )
                 if len(labels.in_force) > len(self.labels.in_force):
                     self._asked_before_new_label = len(self.asked)
+                if len(labels.in_force) != len(self.labels.in_force):
+                    self.scores = []  # They were scores for another task.
                 self.labels, self._first_labels = labels, self._first_labels or labels
             case "warm start":
                 self.is_warm = True

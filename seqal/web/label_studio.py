@@ -176,7 +176,7 @@ class Backend:
 
     def _forget(self, event: Event) -> None:
         try:
-            self._project.forget(set(map(event.name_of, event.annotations)))
+            self._project.withdraw(set(map(event.name_of, event.annotations)))
         except StoreError as error:
             raise StoreError(self._refuse({"deleted": event.annotations}, str(error))) from None
 

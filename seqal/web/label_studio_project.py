@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
 
-from seqal.answering import DEFAULT_ANNOTATOR, Intake
+from seqal.answering import Intake
 from seqal.batching import finder
 from seqal.corpus import Corpus, Source
 from seqal.files import StrPath
@@ -24,7 +24,7 @@ from seqal.formats.splitting import split_text
 from seqal.formats.tokenizing import Sentence
 from seqal.project import Project
 from seqal.project.answers import commit
-from seqal.questions import Reply
+from seqal.questions import DEFAULT_ANNOTATOR, Reply
 from seqal.store.answers import Logged
 from seqal.store.history import History
 from seqal.tagset import UNKNOWN, label_of
@@ -81,7 +81,7 @@ class ServedProject(Project):
             copies = list(self._copies(text, history))
             if _any_blind(copies, history):
                 return None
-        sentences = copies[0][1] if copies else split_text(text)
+        sentences = copies[0][1] if copies else split_text(text, self.split_by)
         corpus = Corpus.from_documents([[[text[a:b] for a, b in words] for words in sentences]])
         return TaskText(text, list(chain(*sentences)), corpus, range(len(corpus.words)))
 
@@ -96,7 +96,7 @@ class ServedProject(Project):
             else:
                 self._take_text(name, work, config.text_of(work.data))
 
-    def forget(self, names: set[str]) -> None:
+    def withdraw(self, names: set[str]) -> None:
         """Take back these annotations. What they had replaced stands again."""
         with self._writing() as (history, transaction):
             if entries := _standing(names, history):
@@ -106,7 +106,7 @@ class ServedProject(Project):
         with self._reading() as history:
             copies, scheme = list(self._copies(text, history)), history.labels.scheme
             is_blind = _any_blind(copies, history)
-        for place, sentences in [*copies, (None, split_text(text))]:
+        for place, sentences in [*copies, (None, split_text(text, self.split_by))]:
             spans = checked_spans(text, work.marks, list(chain(*sentences)))
             rows = tag_document(Document(text, sentences, spans))
             if place and [len(tags) for _, tags in rows] == list(map(len, sentences)):

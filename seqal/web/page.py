@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from fastapi import Depends, FastAPI, Query, Request, Response
+from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -47,6 +47,7 @@ class Answering(_Body):
     ]
     origin: Literal["typed", "accepted", "unsure", "adjudicated"] = "typed"
     verdict: bool | None = None
+    is_first: bool = False
     seconds: Annotated[float, Field(gt=0, le=86_400)] | None = None
 
 
@@ -68,9 +69,13 @@ class Rewriting(_Body):
 
 
 def _annotator(
-    request: Request, name: Annotated[str, Query(max_length=MAX_NAME_LENGTH)] = ""
+    request: Request,
+    name: Annotated[str, Query(max_length=MAX_NAME_LENGTH)] = "",
+    project: str = "",
 ) -> str:
     """A token's holder cannot go by another name."""
+    if project not in ("", request.app.state.identity):
+        raise HTTPException(409, "the server now has another project; open its link in a new tab")
     return str(request.state.holder or name.strip() or DEFAULT_ANNOTATOR)
 
 
@@ -101,13 +106,13 @@ def make_page(
             desk.close()
 
     app = new_app(tokens, MAX_REQUEST_BYTES)
-    app.router.lifespan_context = lifespan
+    app.router.lifespan_context, app.state.identity = lifespan, identity.hexdigest()[:16]
 
     def state(who: str) -> dict[str, Any]:
         tagset, trainer = cards.tagset, app.state.trainer
         return {
             "project": desk.path.resolve().name,
-            "identity": identity.hexdigest()[:16],
+            "identity": app.state.identity,
             "annotator": who,
             "can_rename": tokens is None,
             "labels": tagset.labels,
@@ -120,8 +125,7 @@ def make_page(
 
     @app.post("/api/state")
     def renew(who: Who, body: Holding) -> Response:
-        desk.renew(who, body.held)
-        return _reply(**state(who))
+        return _reply(answered=desk.renew(who, body.held), **state(who))
 
     @app.post("/api/next")
     def next_question(who: Who, body: Holding) -> Response:
@@ -131,10 +135,11 @@ def make_page(
     @app.post("/api/answer")
     def answer(who: Who, body: Answering) -> Response:
         place = body.question or f"sentence {body.sentence}"
-        return _reply(**vars(desk.answer_all([Reply(place, **body.model_dump())], who)))
+        reply = Reply(place, **body.model_dump(exclude={"is_first"}))
+        return _reply(**vars(desk.take(reply, who, body.is_first)))
 
     @app.post("/api/undo")
-    def undo(body: Undoing) -> Response:
+    def undo(_: Who, body: Undoing) -> Response:
         desk.take_back(body.key)
         return _reply()
 
@@ -171,7 +176,7 @@ def make_page(
         return _reply(text=desk.guidelines)
 
     @app.post("/api/guidelines")
-    def write_guidelines(body: Rewriting) -> Response:
+    def write_guidelines(_: Who, body: Rewriting) -> Response:
         if body.before != desk.guidelines:
             raise ProjectError("someone has changed the guidelines; copy your text, and reload")
         write_text(desk.path / GUIDELINES, body.text)

@@ -185,3 +185,26 @@ def test_the_other_views_with_a_trained_model(new_project, small, serve, visit):
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#view")).to_contain_text("Saved for everyone")
     assert (project.path / "guidelines.md").read_text() == "<b>Teams</b> are ORG."
+
+
+def test_a_stale_tab_replaces_nothing_and_skipping_history_erases_nothing(whole_sentences, visit):
+    project, server = whole_sentences(["Rome", "won"])
+    first, stale = visit(server), visit(server)
+    stale.route("**/api/state*", lambda route: route.abort())
+    question = answer(first, "2", "Enter")
+    assert current(stale) == question
+    press(stale, "Enter")
+    expect(stale.locator("#alerts")).to_contain_text("in another tab")
+    press(first, "h")
+    expect(first.locator("#view .row")).to_have_count(1)
+    press(first, "Enter", "s")
+    expect(first.locator("#view .row mark")).to_have_count(1)
+    assert project.question(question).tags[0] == "B-LOC"
+
+
+def test_yes_and_no(project, serve, visit):
+    page = visit(serve(project, "--strategy", "edc"))
+    expect(page.locator("#asking")).to_contain_text("Is this in")
+    expect(page.locator("#labels")).to_be_hidden()
+    said = answer(page, "Enter", "1", "y"), answer(page, "n"), answer(page, "s")
+    assert [project.question(one).verdict for one in said] == [True, False, None]

@@ -152,6 +152,8 @@ def test_answers_change_the_ranking_and_the_estimate(project, oracle, monkeypatc
         ranking = ranker.rank("auto")
         assert ranking.common != desk.ranking.common and ranker.rank("auto") is None
         desk.ranking = ranking
+        question = desk.question(desk.lease("ana"))
+        desk.answer(question, oracle.answer(question))
         ranker.keep_score()
         afresh.append(ranker._learner.is_afresh)
     assert afresh[1] and not all(afresh)

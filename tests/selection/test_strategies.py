@@ -6,6 +6,7 @@ import pytest
 
 import seqal
 from seqal.errors import ConfigError
+from seqal.selection.finding import find_strategy, fingerprint
 from seqal.selection.strategies import STRATEGIES
 
 ASKING = [name for name, strategy in STRATEGIES.items() if strategy.kind == "label"]
@@ -168,3 +169,23 @@ def test_auto_avoids_duplicates(new_project, small, budget):
 def test_a_misspelt_strategy_gets_the_nearest(project):
     with pytest.raises(ConfigError, match="did you mean 'mnlp'"):
         project.ask("5q", "mlnp")
+
+
+def test_a_fingerprint_follows_an_objects_state(started):
+    class Scaled:
+        power = 1
+
+        def __init__(self, scale):
+            self.scale = scale
+
+        def __call__(self, candidates):
+            return self.scale * np.power(candidates.types, self.power)
+
+    def print_of(given):
+        return fingerprint(find_strategy(given, started.config, started.tagset), started.config)
+
+    first = print_of(Scaled(1))
+    assert first == print_of(Scaled(1)) != print_of(Scaled(2))
+    Scaled.power = 2
+    assert first != print_of(Scaled(1))
+    assert all(print_of(name) == print_of(name) for name in (*ASKING, "find:PER", "eig"))

@@ -46,6 +46,8 @@ def batch_format(path: Path, format: str | None = None) -> str:
 
 def write_batch(batch: Sequence[Shown], path: Path, format: str, tagset: TagSet) -> None:
     questions = [shown.question for shown in batch]
+    if format not in ("jsonl", "conll") and any(one.node for one in questions):
+        raise ConfigError(f"{path}: yes-no questions go in a .jsonl or .conll batch, or the page")
     if format == "xlsx":
         from seqal.formats.batches import workbook
 

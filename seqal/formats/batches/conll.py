@@ -17,14 +17,16 @@ _INSTRUCTIONS = """\
 # with --accept-suggestions.
 # Tags: {tags}
 """
-_FIELD = re.compile(r"#\s*(id|sentence|kind|reviewed) *[=:] *([^\t]*)", re.IGNORECASE)
+_FIELD = re.compile(r"#\s*(id|sentence|kind|reviewed|answer) *[=:] *([^\t]*)", re.IGNORECASE)
 YES_OR_NO = dict.fromkeys(("yes", "y", "true", "x", "1"), True) | dict.fromkeys(
     ("no", "n", "false", "", "0"), False
 )
 
 
 def render(questions: Sequence[Question], tags: Sequence[str]) -> str:
-    return "\n".join([_INSTRUCTIONS.format(tags=" ".join(tags)), *map(_block, questions)])
+    is_quiz = questions and all(one.node for one in questions)
+    heading = [] if is_quiz else [_INSTRUCTIONS.format(tags=" ".join(tags))]
+    return "\n".join([*heading, *map(_block, questions)])
 
 
 def recognises(lines: Sequence[str]) -> bool:
@@ -38,6 +40,15 @@ def _block(question: Question) -> str:
     if question.earlier:
         said = " ".join(question.earlier[question.start : question.end])
         lines.append(f"# The earlier answer was {said}")
+    if question.node:
+        words = [*map(one_line, question.tokens)]
+        words[question.start] = f"[{words[question.start]}"
+        words[question.end - 1] += "]"
+        said = {None: _BLANK, True: "yes", False: "no"}[question.verdict]
+        asking = f"# Are the words in brackets in one {question.node}? Write yes or no."
+        return "\n".join(
+            [*lines, asking, f"# The sentence is: {' '.join(words)}", f"# answer = {said}\n"]
+        )
     lines.append("# reviewed = no")
     for index, word in enumerate(question.tokens):
         answer = question.tags[index] if question.tags else UNKNOWN
@@ -76,7 +87,13 @@ def replies(lines: list[tuple[str, str]], file: str) -> Iterator[Reply | Fault]:
             blocks[-1].broken = True
     for block in blocks:
         reviewed = block.fields.get("reviewed", "")
-        if reviewed not in YES_OR_NO:
+        said = block.fields.get("answer", "").strip(" _")
+        if said not in YES_OR_NO and said != UNKNOWN:
+            yield Fault(block.place, f"the answer is {quote(said)}; write yes, no or ?")
+        elif "answer" in block.fields:
+            verdict = YES_OR_NO.get(said) if said else None
+            yield Reply(block.place, None, block.fields["id"], file=file, verdict=verdict)
+        elif reviewed not in YES_OR_NO:
             yield Fault(block.place, f"reviewed is {quote(reviewed)}; write yes or no")
         elif not block.broken:
             places, words, suggested, answers = ([row[i] for row in block.rows] for i in range(4))

@@ -9,7 +9,7 @@ from seqal.formats.batches.showing import Shown
 from seqal.formats.batches.tasks import Work, suggested_spans, task_data, utf16_offset, works_in
 from seqal.formats.reading import Reading
 from seqal.formats.records import Record, json_lines, load, objects
-from seqal.formats.tools.doccano import _SPAN_KEYS, _marks
+from seqal.formats.tools.doccano import SPAN_KEYS, marks_in
 from seqal.tagset import Scheme
 
 # The one file of a project that shares annotations. In any other, each member has a file.
@@ -27,8 +27,8 @@ def _example(shown: Shown, scheme: Scheme) -> Record:
 
 
 def parse(reading: Reading, example: Record) -> Iterator[Work]:
-    keys = [key for key in _SPAN_KEYS if example.get(key) is not None]
-    marks = [mark for key in keys for mark in _marks(key, example[key])]
+    keys = [key for key in SPAN_KEYS if example.get(key) is not None]
+    marks = [mark for key in keys for mark in marks_in(key, example[key])]
     reading.leave_out("relations", len(objects(example, "relations")))
     reading.leave_out("texts' comments", bool(example.get("Comments")))
     yield Work(example, "unsure" if keys else "open", marks, in_utf16=True)

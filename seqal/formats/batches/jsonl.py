@@ -19,6 +19,9 @@ def json_line(question: Question) -> str:
         record["kind"] = question.kind
     if question.earlier:
         record["earlier"] = question.earlier
+    if question.node:
+        del record["tags"], record["suggested"]
+        record |= {"node": question.node, "answer": question.verdict}
     line = json.dumps(record, ensure_ascii=False)
     # Many programs split lines at these, and JSON would leave them as they are.
     return re.sub("[\x85\u2028\u2029]", lambda mark: json.dumps(mark[0])[1:-1], line) + "\n"
@@ -37,6 +40,7 @@ _JSON_FIELDS = {
     "suggested": (_is_strings, "a list of strings"),
     "tags": (lambda value: _is_strings(value, blanks=True), "a list with a tag for each token"),
     "reviewed": (lambda value: isinstance(value, bool), "true or false"),
+    "answer": (lambda value: isinstance(value, bool), "true or false"),
 }
 
 
@@ -61,18 +65,19 @@ def replies(lines: list[tuple[str, str]], file: str) -> Iterator[Reply | Fault]:
             for name, (fits, wanted) in _JSON_FIELDS.items()
             if record.get(name) is not None and not fits(record[name])
         ]
-        if "tags" not in record:
+        if "tags" not in record and "node" not in record:
             problems.append('"tags" is missing; put the answer there, or null for none')
         for problem in problems:
             yield Fault(place, problem)
         if not problems:
             yield Reply(
                 place,
-                record["tags"],
+                record.get("tags"),
                 record.get("id"),
                 record.get("sentence"),
                 record.get("tokens"),
                 record.get("suggested"),
                 bool(record.get("reviewed")),
                 file=file,
+                verdict=record.get("answer"),
             )

@@ -10,7 +10,7 @@ from seqal.formats.batches.showing import Shown
 from seqal.formats.batches.tasks import State, Work, suggested_spans, task_data
 from seqal.formats.reading import Reading
 from seqal.formats.records import BadRecordError, Record, inner, json_line, objects
-from seqal.formats.tools.label_studio import _holds_regions, _is_full, _marks
+from seqal.formats.tools.label_studio import holds_regions, is_full, marks_in
 from seqal.tagset import UNKNOWN, Scheme, Span
 
 _CONFIG = """\
@@ -59,7 +59,7 @@ def region(text: str, span: Span, from_name: str = "label", to_name: str = "text
 
 
 def parse(reading: Reading, task: Record) -> Iterator[Work]:
-    if not _is_full(task):
+    if not is_full(task):
         yield _flat_work(task)
         return
     annotations = objects(task, "annotations")
@@ -79,7 +79,7 @@ def work_of(reading: Reading, task: Record, annotation: Record) -> Work:
         state = "copied"  # By the action "Create Annotations From Predictions".
     results = [] if state == "skipped" else objects(annotation, "result")
     spans = [result for result in results if result.get("type", "labels") == "labels"]
-    marks = [mark for result in spans for mark in _marks(inner(result, "value"))]
+    marks = [mark for result in spans for mark in marks_in(inner(result, "value"))]
     for result in (result for result in results if result not in spans):
         kind, value = quote(result["type"]), inner(result, "value")
         if "start" in value and all(mark.start != value["start"] for mark in marks):
@@ -92,8 +92,8 @@ def work_of(reading: Reading, task: Record, annotation: Record) -> Work:
 
 def _flat_work(task: Record) -> Work:
     """JSON-MIN has a row for each annotation, and none for a task that was skipped."""
-    keys = [name for name, value in task.items() if _holds_regions(value)]
-    marks = [mark for name in keys for one in objects(task, name) for mark in _marks(one)]
+    keys = [name for name, value in task.items() if holds_regions(value)]
+    marks = [mark for name in keys for one in objects(task, name) for mark in marks_in(one)]
     state: State = "unsure" if marks or task.get("annotation_id") else "open"
     if task.get("annotation_id") and task.get("lead_time", 0) is not None:
         state = "submitted"

@@ -17,12 +17,12 @@ _UNNAMED = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d")
 
 
 def render(questions: Sequence[Shown], scheme: Scheme) -> str:
-    return json_lines(_task(shown, scheme) for shown in questions)
+    return json_lines(task_of(shown, scheme) for shown in questions)
 
 
-def _task(shown: Shown, scheme: Scheme) -> Record:
+def task_of(shown: Shown, scheme: Scheme) -> Record:
     spans = suggested_spans(shown, scheme)
-    marked = prodigy._task(Document(shown.text, [shown.words], spans))
+    marked = prodigy.task_of(Document(shown.text, [shown.words], spans))
     for token in marked["tokens"][shown.question.start : shown.question.end]:
         token["style"] = _ASKED_STYLE
     task = {key: marked[key] for key in ("text", "tokens", "spans")}
@@ -34,12 +34,12 @@ def parse(reading: Reading, task: Record) -> Iterator[Work]:
     session = str(task.get("_annotator_id") or task.get("_session_id") or "")
     person = None if not session or _UNNAMED.fullmatch(session) else session
     rank = False, str(task.get("_timestamp") or "")
-    match prodigy._answer(task, None):
+    match prodigy.answer_of(task, None):
         case None:
-            marks = prodigy._entry(reading, "text", task | {"answer": "accept"}).marks
+            marks = prodigy.parse_task(reading, "text", task | {"answer": "accept"}).marks
             yield Work(task, "unsent" if "spans" in task else "open", marks)
         case "accept":
-            entry = prodigy._entry(reading, "text", task)
+            entry = prodigy.parse_task(reading, "text", task)
             is_whole = entry.unmarked != "unknown"
             yield Work(task, "submitted", entry.marks, person, rank, is_whole)
         case answer:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from seqal.errors import Fault, InputError, ProjectError, quote
 from seqal.formats.batches.conll import YES_OR_NO
 from seqal.formats.batches.showing import Finder, Shown, same_word
-from seqal.formats.pools import _Dialect, _rows
+from seqal.formats.pools import Dialect, rows_of
 from seqal.formats.reading import Reading
 from seqal.formats.records import BadRecordError
 from seqal.questions import Reply
@@ -77,7 +77,7 @@ def sheet_of_csv(reading: Reading) -> Sheet | None:
     found = re.search(rf"(?i)(?P<before>[,;\t|]){cell}|{cell}(?P<after>[,;\t|])", reading.text)
     if not found:
         return None
-    rows = _rows(reading, reading.text, _Dialect(found["before"] or found["after"]))
+    rows = rows_of(reading, reading.text, Dialect(found["before"] or found["after"]))
     return [(reading.place(line), cells) for line, cells in rows]
 
 

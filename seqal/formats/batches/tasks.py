@@ -10,7 +10,7 @@ from typing import Any, Literal
 from seqal.errors import Fault, ProjectError, quote
 from seqal.formats.batches.showing import Finder, Shown
 from seqal.formats.entries import text_of
-from seqal.formats.gathering import Mark, _mark_fault, _shown, _whole
+from seqal.formats.gathering import Mark, as_whole, mark_fault, shown_mark
 from seqal.formats.overlaps import separate
 from seqal.formats.reading import Reading
 from seqal.formats.records import BadRecordError, Record, Records
@@ -91,8 +91,8 @@ def checked_spans(text: str, marks: Iterable[Mark], words: Sequence[Range]) -> l
     """In order, without white space at their edges. They may still cut a word."""
     spans = set()
     for given in marks:
-        mark = given._replace(start=_whole(given.start), end=_whole(given.end))
-        if problem := _mark_fault(text, mark):
+        mark = given._replace(start=as_whole(given.start), end=as_whole(given.end))
+        if problem := mark_fault(text, mark):
             raise BadRecordError(problem)
         first, stop = touched(words, mark.start, mark.end)
         if first == stop:
@@ -101,7 +101,9 @@ def checked_spans(text: str, marks: Iterable[Mark], words: Sequence[Range]) -> l
         spans.add(Span(start, end, "_".join(mark.label.split())))
     kept, losses = separate(sorted(spans), "longest")
     for lost, winner in losses:
-        raise BadRecordError(f"{_shown(text, lost)} overlaps {_shown(text, winner)}; remove one")
+        raise BadRecordError(
+            f"{shown_mark(text, lost)} overlaps {shown_mark(text, winner)}; remove one"
+        )
     return kept
 
 
@@ -111,7 +113,8 @@ def require_whole_words(text: str, spans: Iterable[Span], words: Sequence[Range]
         start, end = words[first][0], words[stop - 1][1]
         if (start, end) != span[:2]:
             raise BadRecordError(
-                f"{_shown(text, span)} cuts a word of {quote(text[start:end])}; mark whole words"
+                f"{shown_mark(text, span)} cuts a word of {quote(text[start:end])}; "
+                "mark whole words"
             )
 
 
@@ -162,7 +165,7 @@ def _word_spans(shown: Shown, work: Work) -> list[Span]:
 
 def _in_code_points(text: str, mark: Mark) -> Mark:
     def offset(units: Any) -> Any:
-        if not isinstance(_whole(units), int):
+        if not isinstance(as_whole(units), int):
             return units
         wide = (n for n, character in enumerate(text) if character > "\uffff")
         return units - sum(n + count < units for count, n in enumerate(wide, 1))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from seqal.errors import quote
@@ -22,13 +23,13 @@ from seqal.tagged import TaggedCorpus
 from seqal.tagset import Span
 
 # Older releases wrote "labels" or "annotations".
-_SPAN_KEYS = ("entities", "label", "labels", "annotations")
+SPAN_KEYS = ("entities", "label", "labels", "annotations")
 
 
 def recognises(record: Record) -> bool:
     is_bare = record.keys().isdisjoint(("spans", "answer", "tokens"))
     return any(
-        _holds_spans(record.get(key)) or (is_bare and record.get(key) == []) for key in _SPAN_KEYS
+        _holds_spans(record.get(key)) or (is_bare and record.get(key) == []) for key in SPAN_KEYS
     )
 
 
@@ -45,14 +46,15 @@ def read(reading: Reading) -> TaggedCorpus:
 
 
 def read_records(reading: Reading, records: Records) -> TaggedCorpus:
-    keys = [key for key in _SPAN_KEYS if any(_holds_spans(r.get(key)) for r in records.values())]
+    keys = [key for key in SPAN_KEYS if any(_holds_spans(r.get(key)) for r in records.values())]
     parse = partial(_entry, reading, text_key(reading, records), keys)
     return gather_records(reading, records, parse)
 
 
 def _entry(reading: Reading, key: str, span_keys: list[str], record: Record) -> Entry:
-    present = [name for name in _SPAN_KEYS if record.get(name) == [] or name in span_keys]
-    marks = [mark for name in present for mark in _marks(name, record.get(name) or [])]
+    present = [name for name in SPAN_KEYS if record.get(name) == [] or name in span_keys]
+    marks = [mark for name in present for mark in marks_in(name, record.get(name) or [])]
+    marks = _in_code_points(text_of(record, key), marks)
     reading.leave_out("relations", len(objects(record, "relations")))
     return entry_of(
         record,
@@ -64,7 +66,26 @@ def _entry(reading: Reading, key: str, span_keys: list[str], record: Record) -> 
     )
 
 
-def _marks(key: str, spans: Any) -> Iterator[Mark]:
+def _in_code_points(text: str, marks: list[Mark]) -> list[Mark]:
+    """doccano's editor counts an emoji as two, and programs as one. Word bounds tell which did."""
+    if max(text, default="") <= "\uffff" or any(
+        type(end) is not int for one in marks for end in one[:2]
+    ):
+        return marks
+    places = {
+        at: end for end, at in enumerate(accumulate((1 + (c > "\uffff") for c in text), initial=0))
+    }
+    starts, ends = ({word[side] for words in split_text(text) for word in words} for side in (0, 1))
+    shifted = [
+        one._replace(start=places.get(one.start, -1), end=places.get(one.end, -1)) for one in marks
+    ]
+    fits = [
+        sum((one.start in starts) + (one.end in ends) for one in row) for row in (marks, shifted)
+    ]
+    return shifted if fits[1] > fits[0] else marks
+
+
+def marks_in(key: str, spans: Any) -> Iterator[Mark]:
     for span in spans if isinstance(spans, list) else [spans]:
         match span:
             case (

@@ -29,10 +29,10 @@ _LOG = "records of who annotated and when"
 
 def recognises(record: Record) -> bool:
     is_task = isinstance(record.get("data"), dict) and "text" not in record
-    return is_task or "annotation_id" in record or any(map(_holds_regions, record.values()))
+    return is_task or "annotation_id" in record or any(map(holds_regions, record.values()))
 
 
-def _holds_regions(value: Any) -> bool:
+def holds_regions(value: Any) -> bool:
     match value:
         case [{"start": _, "labels": _}, *_]:
             return True
@@ -44,16 +44,16 @@ def read(reading: Reading) -> TaggedCorpus:
 
 
 def read_records(reading: Reading, tasks: Records) -> TaggedCorpus:
-    data = {n: task["data"] if _is_full(task) else task for n, task in tasks.items()}
+    data = {n: task["data"] if is_full(task) else task for n, task in tasks.items()}
     return gather_records(reading, tasks, partial(_entry, reading, text_key(reading, data)))
 
 
-def _is_full(task: Record) -> bool:
+def is_full(task: Record) -> bool:
     return isinstance(task.get("data"), dict)
 
 
 def _entry(reading: Reading, key: str, task: Record) -> Entry:
-    if not _is_full(task):
+    if not is_full(task):
         return _flat_entry(reading, key, task)
     annotation = _chosen_annotation(reading, task)
     predictions = task["predictions"] if isinstance(task.get("predictions"), list) else []
@@ -66,7 +66,7 @@ def _entry(reading: Reading, key: str, task: Record) -> Entry:
     others = False
     for result in objects(annotation or {}, "result"):
         if result.get("type", "labels") == "labels":
-            marks += _marks(inner(result, "value"))
+            marks += marks_in(inner(result, "value"))
         else:
             others = True
             reading.leave_out(f"results of the type {quote(result['type'])}")
@@ -104,8 +104,8 @@ def _chosen_annotation(reading: Reading, task: Record) -> Record | None:
 
 
 def _flat_entry(reading: Reading, key: str, task: Record) -> Entry:
-    keys = [name for name, value in task.items() if _holds_regions(value)]
-    marks = [mark for name in keys for region in objects(task, name) for mark in _marks(region)]
+    keys = [name for name, value in task.items() if holds_regions(value)]
+    marks = [mark for name in keys for region in objects(task, name) for mark in marks_in(region)]
     is_annotated = bool(task.get("annotation_id"))
     reading.leave_out(_LOG, is_annotated)
     used = [key, *keys, *(_FLAT_LOG_KEYS if "annotation_id" in task else ())]
@@ -119,7 +119,7 @@ def _flat_entry(reading: Reading, key: str, task: Record) -> Entry:
     )
 
 
-def _marks(region: Record) -> list[Mark]:
+def marks_in(region: Record) -> list[Mark]:
     labels = region.get("labels")
     if not isinstance(labels, list):
         raise BadRecordError(f'a region\'s "labels" is {quote(labels)}; give a list of names')

@@ -47,18 +47,20 @@ def read(reading: Reading) -> TaggedCorpus:
 
 
 def read_records(reading: Reading, records: Records) -> TaggedCorpus:
-    return gather_records(reading, records, partial(_entry, reading, text_key(reading, records)))
+    return gather_records(
+        reading, records, partial(parse_task, reading, text_key(reading, records))
+    )
 
 
-def _entry(reading: Reading, key: str, task: Record) -> Entry:
-    text, spans, answer = text_of(task, key), objects(task, "spans"), _answer(task, None)
+def parse_task(reading: Reading, key: str, task: Record) -> Entry:
+    text, spans, answer = text_of(task, key), objects(task, "spans"), answer_of(task, None)
     # Prodigy imports a line with no answer as accepted, but hashes mark one that awaits its answer.
     awaits = "_task_hash" in task or inner(task, OWN_KEY).get("predicted")
     is_predicted = bool(awaits and not answer and "spans" in task) and reading.takes_prediction()
     standing = answer or ("accept" if is_predicted or not awaits else None)
     marks = []
     for span in spans:
-        if (verdict := _answer(span, standing)) == "accept":
+        if (verdict := answer_of(span, standing)) == "accept":
             marks.append(
                 Mark(span.get("start"), span.get("end"), span.get("label"), span.get("text"))
             )
@@ -73,7 +75,7 @@ def _entry(reading: Reading, key: str, task: Record) -> Entry:
     return entry
 
 
-def _answer(record: Record, default: str | None) -> str | None:
+def answer_of(record: Record, default: str | None) -> str | None:
     answer = record.get("answer")
     if answer is not None and answer not in _ANSWERS:
         raise BadRecordError(f"the answer is {quote(answer)}; write accept, reject or ignore")
@@ -83,7 +85,7 @@ def _answer(record: Record, default: str | None) -> str | None:
 def _unmarked(task: Record, spans: list[Record]) -> Unmarked:
     """What an accepted task says of the words outside its spans."""
     if task.get("_view_id"):
-        is_whole = all(_answer(span, "accept") == "accept" for span in spans)
+        is_whole = all(answer_of(span, "accept") == "accept" for span in spans)
         return "outside" if task["_view_id"] in _MANUAL_VIEWS and is_whole else "unknown"
     if any("answer" in span for span in spans):
         return "unknown"
@@ -101,10 +103,10 @@ def _words(task: Record, text: str) -> list[Range]:
 
 
 def render(tagged: TaggedCorpus) -> Iterator[str]:
-    yield json_lines(map(_task, documents_of(tagged)))
+    yield json_lines(map(task_of, documents_of(tagged)))
 
 
-def _task(document: Document) -> Record:
+def task_of(document: Document) -> Record:
     text, words = document.text, document.words
     tokens = [
         {

@@ -10,7 +10,7 @@ export class Refusal extends Error {}
 export async function request(path, { body, query = {}, timeout = TIMEOUT_MS } = {}) {
   const headers = { "Content-Type": "application/json" };
   if (given.has("token")) headers.Authorization = `Bearer ${given.get("token")}`;
-  const search = new URLSearchParams({ name: given.get("name") ?? "", ...query });
+  const search = new URLSearchParams({ name: given.get("name") ?? "", project: project.identity ?? "", ...query });
   const response = await fetch(`api/${path}?${search}`, {
     method: body ? "POST" : "GET",
     body: JSON.stringify(body),

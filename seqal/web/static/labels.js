@@ -32,10 +32,11 @@ export function openPalette() {
 }
 
 async function add(name) {
+  const wanting = editor();
   try {
     learn(await request("labels", { body: { name } }));
     alert("label");
-    apply(name);
+    if (editor() === wanting) apply(name);
   } catch (failure) {
     alert("label", `The label was not added: ${failure.message}.`, button("Close", "", () => alert("label")));
   }

@@ -8,7 +8,6 @@ import { labelByKey, openPalette, showLabels } from "./labels.js";
 import * as outbox from "./outbox.js";
 import { progress } from "./progress.js";
 import * as questions from "./questions.js";
-import { UNKNOWN } from "./tags.js";
 import { disputes, guidelines, history, search, trial } from "./views.js";
 
 const LONGEST_BEAT_MS = 5000;
@@ -79,7 +78,7 @@ function edit(event) {
   const along = { ".": ahead, ",": -ahead }[key];
   if (along) return editor.reshape(along, along);
   if (["x", "backspace", "delete"].includes(key)) return questions.clear();
-  return key === "n" && editor.fill(UNKNOWN);
+  return key === "n" && questions.unsay();
 }
 
 function moveFocus(by) {
@@ -107,7 +106,9 @@ function onKey(event) {
 async function keepInTouch() {
   try {
     const isFirst = !project.identity;
-    learn(await request("state", { body: { held: clock.isAway() ? [] : questions.held() } }));
+    const { answered, ...state } = await request("state", { body: { held: clock.isAway() ? [] : questions.held() } });
+    learn(state);
+    questions.drop(answered);
     if (isFirst) outbox.restore();
     alert("start");
     questions.fill();

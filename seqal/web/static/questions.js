@@ -12,6 +12,7 @@ const RETRY_MS = 2000;
 
 const queue = [];
 const done = [];
+const undone = new Set();
 // A card from another view, which is edited in place of the queue's first.
 let visitor = null;
 let isFetching = false;
@@ -70,7 +71,9 @@ export function accept() {
   return submit(tags, isAsSuggested ? "accepted" : "typed");
 }
 
+// A card from another view has its answers already, and passing on it leaves them be.
 export function pass(origin) {
+  if (visitor) return leave() ?? "label";
   return editor() && submit(editor().tags.map(() => UNKNOWN), origin);
 }
 
@@ -82,6 +85,7 @@ function submit(tags, origin, verdict = null) {
   const isRuling = visitor?.origin === "adjudicated";
   const key = outbox.newKey();
   const body = { key, question: card.id || null, sentence: card.sentence, tags, verdict, seconds: clock.lap() };
+  body.is_first = !visitor;
   outbox.send("answer", { ...body, origin: isRuling ? "adjudicated" : origin }, card);
   done.push({ key, editor: current, visitor });
   visitor?.onSave?.();
@@ -95,6 +99,7 @@ export function undo() {
   if (editor()?.changes.length) return editor().undo();
   const last = !visitor && done.pop();
   if (!last) return;
+  undone.add(last.editor.card.id);
   outbox.send("undo", { key: last.key });
   if (last.visitor) visitor = last.visitor;
   else queue.unshift(last.editor);
@@ -102,4 +107,13 @@ export function undo() {
   show();
 }
 
-export const clear = () => editor()?.fill(isPlain() ? UNKNOWN : "O");
+// Those that this person has answered in another tab.
+export function drop(ids) {
+  const stale = queue.filter(({ card }) => ids.includes(card.id) && !undone.has(card.id));
+  for (const one of stale) queue.splice(queue.indexOf(one), 1);
+  if (stale.length && !visitor) show();
+}
+
+// A sentence from the search may hold other people's tags, which cannot be taken back from here.
+export const unsay = () => editor()?.card.id && editor().fill(UNKNOWN);
+export const clear = () => (isPlain() ? unsay() : editor()?.fill("O"));

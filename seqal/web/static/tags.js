@@ -24,7 +24,10 @@ export const unmarked = (card, word) =>
 export const firstTags = (card) =>
   card.tags?.some((tag) => tag !== UNKNOWN)
     ? card.tags
-    : card.suggested.map((tag, word) => (tag === UNKNOWN ? unmarked(card, word) : tag));
+    : card.suggested.map((tag, word) => {
+        const earlier = card.start <= word && word < card.end ? card.earlier?.[word] : null;
+        return [tag, earlier].find((one) => one && one !== UNKNOWN) ?? unmarked(card, word);
+      });
 
 // New tags, with `tagAt` over the range, and any entity that it touches taken away.
 export function overwritten(card, tags, { start, end }, tagAt) {

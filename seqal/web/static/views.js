@@ -20,7 +20,7 @@ async function listing(path, query, back, skip = 0) {
   const rows = cards.map((card) => {
     const tags = card.tags ?? card.suggested.map(() => UNKNOWN);
     const isPassed = path === "history" && tags.every((tag) => tag === UNKNOWN);
-    return row(card, back, "typed", element("small", {}, nameOf(card), isPassed && `, ${card.node && `${card.node}? `}${verdictOf(card.verdict)}`), line(card, tags));
+    return row(card, back, card.is_ruling ? "adjudicated" : "typed", element("small", {}, nameOf(card), isPassed && `, ${card.node && `${card.node}? `}${verdictOf(card.verdict)}`), line(card, tags));
   });
   const more = button("More", "", async () => more.replaceWith(...(await listing(path, query, back, skip + cards.length))));
   const heading = !skip && note(total ? `${total.toLocaleString()} in all. Open one to change its labels.` : "None.");
