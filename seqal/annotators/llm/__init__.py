@@ -1,0 +1,1 @@
+"""A language model as a labeler, through an OpenAI-compatible endpoint."""
