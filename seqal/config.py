@@ -99,7 +99,7 @@ class RoutingConfig(_Section):
 
 
 class LLMConfig(_Section):
-    url: str
+    url: Annotated[str, Field(pattern=r"^[^@?#]*$")]  # It is stored, so it may hold no secret.
     model: str
     key_variable: Name
     demonstrations: Whole

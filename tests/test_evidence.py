@@ -191,8 +191,8 @@ def test_steady_models_stop_a_project_however_often_it_is_asked(new_project, pla
 
 
 def test_status_and_report(cli, project, play):
-    project.add_label("<script>$x")
     play(project, "500w"), play(project, "500w")
+    project.rename_label("PER", "<script>$x")
     assert "--update" in cli("status", project.path).err
     cli("report", project.path)
     page, shown = (project.path / "report.html").read_text("utf-8"), cli("status", project.path)

@@ -8,7 +8,7 @@ from seqal.annotators.functions import Function
 from seqal.annotators.job import Labeler
 from seqal.config import Config
 from seqal.errors import ConfigError, quote, suggest
-from seqal.selection.finding import _from_file
+from seqal.selection.finding import from_file
 from seqal.tagset import TagSet
 
 SPECS = {
@@ -34,7 +34,7 @@ def find_labeler(spec: object, config: Config, tagset: TagSet) -> Labeler:
         if not name or not path.is_file():
             cause = "it names nothing in the file" if path.is_file() else "there is no such file"
             raise ConfigError(f"{spec}: {cause}; give a labeler as FILE.py:name")
-        return _adapted(_from_file(path, name), tagset, f"{path.name}:{name}")
+        return _adapted(from_file(path, name), tagset, f"{path.name}:{name}")
     nearest = suggest(kind, SPECS)
     remedy = nearest if nearest.endswith("?") else f"give {_CHOICES}"
     raise ConfigError(f"{quote(spec)} is not a labeler; {remedy}")

@@ -1,5 +1,6 @@
 """Another seqal model as a labeler."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,9 +30,14 @@ class OtherModel:
             )
         self._our_numbers = np.zeros(len(theirs), np.int64)
         for name in theirs.labels:
-            if not (label := label_named(name, tagset)):
+            if label := label_named(name, tagset):
+                self._our_numbers[theirs.tags_of(name)] = tagset.tags_of(label)
+            elif tagset.scheme == "spans" and any(
+                label_named(one, tagset) for one in theirs.labels
+            ):
+                logging.getLogger("seqal").warning(f"{folder}: its label {name} counts as O here.")
+            else:
                 raise ModelError(f"{folder}: {no_such_label(name, tagset)}")
-            self._our_numbers[theirs.tags_of(name)] = tagset.tags_of(label)
         had = {label_named(name, tagset) for name in theirs.labels} | {None}
         self._never_had = [tag for tag in tagset.tags if label_of(tag, tagset.scheme) not in had]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from math import log
 from typing import Literal, Protocol, TypeVar
 
@@ -100,15 +100,16 @@ class Curve:
         return float(np.clip(rise * scale, 0, room)), float(np.clip(hopeful * scale, 0, room))
 
     def agreements(self, count: int) -> list[float]:
-        """Kappa between each of the last models and the one before, on sentences with no answer."""
-        latest, found = self._checkpoints[-count - 1 :], []
-        free = np.setdiff1d(latest[0].sentences, self._history.touched) if latest else ()
-        rows = [self._predictions(one, list(free)) for one in latest]
+        """Kappa between each of the last models and the one before, on words with no answer."""
+        latest, found, history = self._checkpoints[-count - 1 :], [], self._history
+        rows = [self._predictions(one, latest[0].sentences.tolist()) for one in latest]
         for before, after in pairwise(rows):
-            pairs = [
-                pair for s in before if s in after for pair in zip(before[s], after[s], strict=True)
-            ]
-            found.append(kappa(pairs))
+            sentences = [sentence for sentence in before if sentence in after]
+            pairs = (
+                pair for one in sentences for pair in zip(before[one], after[one], strict=True)
+            )
+            known = history.annotations.known[history.pool.words_of(np.array(sentences, np.int64))]
+            found.append(kappa(list(compress(pairs, ~known))))
         return found
 
     @cached_property

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,6 +28,9 @@ GUIDELINES = "guidelines.md"
 
 
 class Machines(Training):
+    # Where an LLM's replies and charges are kept, if not in the project.
+    accounts: Path | None = None
+
     @property
     def guidelines(self) -> str:
         path = self.path / GUIDELINES
@@ -146,7 +150,7 @@ class Machines(Training):
 
         def job(questions: list[Question]) -> Job:
             answers = history.annotations.without(history.blind)
-            folder = self._database.path.parent
+            folder = self.accounts or self._database.path.parent
             return Job(
                 questions,
                 answers,

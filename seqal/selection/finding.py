@@ -113,7 +113,7 @@ def _named(text: str) -> Strategy:
         return seeking([text.removeprefix("find:")])
     if in_file := re.fullmatch(r"(.+\.py)(?::(.*))?", text):
         name, *options = (in_file[2] or "").split(":")
-        strategy = _adapted(_from_file(Path(in_file[1]), name), name)
+        strategy = _adapted(from_file(Path(in_file[1]), name), name)
     else:
         name, *options = text.strip().split(":")
         if name.lower() in STRATEGIES:
@@ -129,7 +129,7 @@ def _named(text: str) -> Strategy:
     return strategy
 
 
-def _from_file(path: Path, name: str) -> object:
+def from_file(path: Path, name: str) -> object:
     if not path.is_file():
         raise ConfigError(f"there is no file {path}; give a strategy as FILE.py:Name")
     defined = runpy.run_path(str(path))

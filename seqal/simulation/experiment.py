@@ -98,6 +98,7 @@ def simulate(
                 source,
                 Path(cache or out / "cache"),
                 Path(tempfile.mkdtemp(dir=scratch)),
+                out,
             )
             origin = warm_start and Path(warm_start), source and source.config, label_map
             essentials = settled.model_dump(exclude=_GRID), Path(settled.words.vectors)
@@ -140,6 +141,7 @@ class _Bench:
     source: Source | None
     cache: Path
     scratch: Path
+    out: Path
 
     def all_labels(self) -> dict[str, Any]:
         costs = Costs(self.train.corpus, self.config.effort, self.train.scheme)
@@ -188,6 +190,7 @@ class _Bench:
                 cache=self.cache,
                 **tagged,
             )
+            project.accounts = self.out
             project.encode()
             yield project
 
