@@ -1,0 +1,28 @@
+"""A model for bootstrapped EM to train."""
+
+from pathlib import Path
+
+from seqal.annotations import Annotations
+from seqal.annotators.crowd.bootstrap import Teacher
+from seqal.config import Config
+from seqal.corpus import Corpus, Indices
+from seqal.models.features import Features
+from seqal.models.hub import pin_encoder
+from seqal.models.kernels import Floats
+from seqal.models.network import fit_features
+from seqal.models.tagger import Tagger
+
+
+def teacher_on(features: Features, config: Config) -> Teacher:
+    """It trains a new tagger on these features each time."""
+
+    def teach(annotations: Annotations, sentences: Indices) -> Floats:
+        return Tagger.fit(features, annotations, config).posterior(features, sentences).marginals
+
+    return teach
+
+
+def teacher_for(corpus: Corpus, config: Config, cache: Path | None = None) -> Teacher:
+    """It encodes the corpus once. `cache` keeps the features between runs."""
+    config = pin_encoder(config, corpus)
+    return teacher_on(fit_features(corpus, config, cache), config)
