@@ -8,11 +8,11 @@ from seqal.corpus import Corpus
 from seqal.errors import ConfigError, quote, suggest
 from seqal.files import StrPath
 from seqal.formats.cells import Column, resembles_tag
-from seqal.formats.columns import _numbered_starts
+from seqal.formats.columns import _check_words, _numbered_starts
 from seqal.formats.draft import Draft, Spelling
 from seqal.formats.reading import Reading, tell
 from seqal.formats.table import SENTENCE_NAME, WORD_NAME, Table, read_table
-from seqal.tagset import UNKNOWN, Scheme, TagSet
+from seqal.tagset import UNKNOWN, TagSet
 
 # A worker, a sentence, and a tag or `?` for each of its words.
 WorkerAnswer = tuple[str, int, list[str]]
@@ -36,7 +36,8 @@ def read_crowd(path: StrPath, *, format: str | None = None, encoding: str = "utf
         raise ConfigError(f"{quote(format)} is not a kind of tags; {suggest(format, _SPELLINGS)}")
     reading = Reading(Path(path), encoding=encoding).of(Path(path))
     reading, table = _with_header(reading, read_table(reading))
-    word = next(iter(table.named(WORD_NAME)), 0) if table.named(SENTENCE_NAME) else 0
+    word = next((n for n, name in enumerate(table.names) if _names_words(name)), 0)
+    _check_words(reading, table.columns[word], table.lines[0], has_tags=False)
     starts = table.sentence_starts | _numbered_starts(table, word, None)
     bounds = sorted({len(table.lines), *starts, *table.document_starts})
     workers = _workers(reading, table, word)
@@ -60,6 +61,10 @@ def read_crowd(path: StrPath, *, format: str | None = None, encoding: str = "utf
     return CrowdFile(corpus, tagged.tagset, tuple(workers), answers)
 
 
+def _names_words(name: str) -> bool:
+    return WORD_NAME.fullmatch(name.casefold()) is not None
+
+
 def _with_header(reading: Reading, table: Table) -> tuple[Reading, Table]:
     """Workers have any names, so a header is known by holding nothing that is a tag below it."""
     first = [column.cells[0].strip() for column in table.columns]
@@ -68,7 +73,7 @@ def _with_header(reading: Reading, table: Table) -> tuple[Reading, Table]:
     header = reading.lines[table.lines[0] - 1]
     rows = [row for row, line in enumerate(table.lines) if reading.lines[line - 1] != header]
     below = Column([column.cells[row] for column in table.columns[1:] for row in rows])
-    is_titled = not first[0] or WORD_NAME.fullmatch(first[0].casefold())
+    is_titled = not first[0] or any(map(_names_words, first))
     if any(name in below.counts for name in first[1:] if name) or not any(first[1:]):
         return reading, table
     if not is_titled and (below.scheme == "plain" or len(set(first)) < len(first)):
@@ -85,14 +90,19 @@ def _with_header(reading: Reading, table: Table) -> tuple[Reading, Table]:
 def _workers(reading: Reading, table: Table, word: int) -> dict[str, list[str]]:
     """Each worker's name and cells."""
     workers: dict[str, list[str]] = {}
-    for place, column in enumerate(table.columns[word + 1 :], word + 1):
+    for place, column in enumerate(table.columns):
+        numbers_rows = place in table.named(SENTENCE_NAME) or (
+            place < word and column.holds_numbers
+        )
+        if place == word or numbers_rows:
+            continue
         name = table.names[place] if place < len(table.names) else ""
         empty = sum(count for cell, count in column.counts.items() if not cell.strip())
         if empty == len(column.cells) and not name:
             continue
         if empty:
             reading.notes.counts["empty cells are read as no answer"] += empty
-        name = name or f"worker {place - word}"
+        name = name or f"worker {len(workers) + 1}"
         if name in workers:
             remedy = "give each worker's column its own name in the header"
             reading.refuse(table.lines[0] - 1, f"two columns are named {quote(name)}; {remedy}")

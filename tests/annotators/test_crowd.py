@@ -119,7 +119,8 @@ def test_sequence_matches_enumeration():
     chances, pairs, best = enumerated(SHARES, np.ones(2), np.ones((2, 2)))
     for _ in range(EM_STEPS):
         local, totals = likelihoods(chances, worker, worker_and_previous), pairs.sum(1) + 1
-        chances, pairs, best = enumerated(local, totals, (pairs + 0.5) / totals[:, None])
+        step = (pairs + 0.5) / totals[:, None]
+        chances, pairs, best = enumerated(local, chances.sum(0) + 1, step)
     found = aggregate(votes_of(*TINY, tagset=PLAIN), "sequence")
     assert found.marginals == pytest.approx(chances, abs=1e-5)
     assert found.path.tolist() == best
@@ -155,7 +156,7 @@ def test_paths_are_legal_and_undisputed_votes_stand(answers):
 
 
 def test_bootstrap_teaches_out_of_fold_with_posterior_weights():
-    answers = [(name, n, "? x") for n in range(6) for name in "ab"] + [("c", 0, "? y")]
+    answers = [(name, n, "? x") for n in range(6) for name in "abde"] + [("c", 0, "? y")]
     votes, asked = votes_of(*answers, tagset=PLAIN, rulings=[(5, "? y")]), []
     first = dict(zip(votes.words, aggregate(votes, "sequence").marginals.tolist(), strict=True))
 

@@ -1,16 +1,13 @@
 import json
 
-import numpy as np
 import pytest
 import typer
 from typer.testing import CliRunner
 
-import seqal
 from seqal.annotators.crowd import aggregate_file
 from seqal.cli.crowd import aggregate
 from seqal.errors import InputError, SeqalError
 from seqal.formats.crowd import read_crowd
-from seqal.metrics import score
 
 ROWS = "Ana B-PER B-PER O\nRuiz I-PER I-PER ?\nleft ? ? ?\n\nRome ? I-LOC S-LOC\n"
 ANSWERS = [
@@ -61,6 +58,11 @@ def test_a_sheet_may_number_its_sentences_and_leave_cells_empty(saved, caplog):
     assert "empty cells are read as no answer (2)" in caplog.text
 
 
+def test_the_header_may_put_the_words_after_a_worker(saved):
+    file = read_crowd(saved("Ann,Word,Bo\nB-PER,Ana,O\nO,left,O\n"))
+    assert file.answers == [("Ann", 0, ["B-PER", "O"]), ("Bo", 0, ["O", "O"])]
+
+
 @pytest.mark.parametrize("header", ["", "word a b c\n"])
 def test_plain_tags(saved, header):
     found = aggregate_file(saved(f"{header}Oh INTJ X INTJ\ndogs NOUN NOUN VERB\n"), "majority")
@@ -74,6 +76,7 @@ def test_plain_tags(saved, header):
         ("word a b c\n" + ROWS.replace("S-LOC", "LOC"), r":6: 'LOC' is not a span tag"),
         (ROWS.replace("I-PER ?", "I-PER"), r":2: .* has 3 columns, not 4; fill in"),
         ("word a b a\n" + ROWS, r":1: two columns are named 'a'"),
+        ("B-PER B-PER\nO O\n", r":1: 'B-PER' starts a column of tags, and there are no words"),
         ("Ana ? ?\n", r":1: the file has no answers"),
         ("Ana\nleft\n", r":1: the file has no answers"),
         ("", r":1: the file has no words"),
@@ -96,14 +99,10 @@ def test_the_command_writes_the_aggregate_and_prints_the_table(saved, tmp_path):
     assert (report["words"], report["annotators"][2]["recall"]) == (3, 0.5)
 
 
-def test_the_default_method_recovers_what_a_lazy_worker_missed(saved, small, tiny):
-    random, lines = np.random.default_rng(0), []
-    for number, (words, tags) in enumerate(small):
-        said = ["O"] * len(tags) if number % 4 == 0 and random.random() < 0.8 else tags
-        row = "{}\t{}\t?\n" if number % 4 else "{}\t?\t{}\n"
-        lines += [*map(row.format, words, said), "\n"]
-    path = saved("".join(lines))
-    seqal.write(aggregate_file(path, settings=tiny).to_tagged(), path.with_suffix(".conll"))
-    found = seqal.read(path.with_suffix(".conll")).sentence_tags()
-    alone = aggregate_file(path, "majority").to_tagged().sentence_tags()
-    assert score(small.sentence_tags(), found).f1 > score(small.sentence_tags(), alone).f1 + 0.02
+def test_the_default_method_recovers_what_a_lazy_worker_missed(saved, tiny):
+    careful, lazy = "Ana B-PER ?\nleft O ?\n\n", "Ana ? O\nleft ? O\n\n"
+    rare = "to O ?\nRome B-LOC ?\n\n"
+    path = saved((careful * 6 + lazy) * 6 + rare)
+    found = aggregate_file(path, settings=tiny | {"training.steps": 20})
+    assert found.to_tagged().sentence_tags() == [["B-PER", "O"]] * 42 + [["O", "B-LOC"]]
+    assert [one.recall for one in found.reliability] == [1, 0]

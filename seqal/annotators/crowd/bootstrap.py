@@ -26,7 +26,7 @@ EM_STEPS = 3
 # The model may put forward a tag that nobody voted for, if it gives it this chance.
 _PROPOSED = 0.05
 # The model has learned a tag once it predicts this share of the words that have it.
-_LEARNED = 0.5
+_LEARNED = 0.3
 # However sure the model is, enough votes outweigh it.
 _LEAST_CHANCE = 1e-6
 

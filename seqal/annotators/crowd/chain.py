@@ -20,6 +20,14 @@ _LATEST_BONUS = 1e-4
 
 
 @dataclass(frozen=True)
+class Counts:
+    """How often each tag is expected, and how often each follows each."""
+
+    tags: Doubles
+    pairs: Doubles
+
+
+@dataclass(frozen=True)
 class _Part:
     """Some runs, as a table of their `rows` by the `tags` that they use."""
 
@@ -33,8 +41,8 @@ class _Part:
 class Chain:
     """Only disputed words and their neighbours are decoded; the others have no choice.
 
-    `scores` has a logarithm for each candidate. `pairs` is (tags, tags): how often each tag follows
-    each. With none, every legal step is as good as any other.
+    `scores` has a logarithm for each candidate. With no `counts`, every legal step is as good as
+    any other.
     """
 
     def __init__(self, candidates: Candidates) -> None:
@@ -56,36 +64,37 @@ class Chain:
             tags, column = np.unique(candidates.tag[own], return_inverse=True)
             self._parts.append(_Part(some_runs, rows[places], tags, own, (place, column)))
 
-    def expect(self, scores: Doubles, pairs: Doubles | None = None) -> tuple[Doubles, Doubles]:
-        """Each candidate's chance, and the expected pairs."""
+    def expect(self, scores: Doubles, counts: Counts | None = None) -> tuple[Doubles, Counts]:
+        """Each candidate's chance, and the counts that follow from those."""
         chances, expected = np.ones(len(scores)), np.zeros(self._tagset.legal.shape)
         np.add.at(expected, self._settled_pairs, 1)
-        for part, arguments in zip(self._parts, self._arguments(scores, pairs), strict=True):
-            _, marginals, counts = kernels.forward_backward(*arguments, True, np.empty((0, 0)))
+        for part, arguments in zip(self._parts, self._arguments(scores, counts), strict=True):
+            _, marginals, pairs = kernels.forward_backward(*arguments, True, np.empty((0, 0)))
             chances[part.candidates] = marginals[part.cells]
-            expected[np.ix_(part.tags, part.tags)] += counts
-        return chances, expected
+            expected[np.ix_(part.tags, part.tags)] += pairs
+        tags = np.bincount(self._candidates.tag, chances, len(self._tagset)).astype(np.float64)
+        return chances, Counts(tags, expected)
 
-    def best_path(self, scores: Doubles, pairs: Doubles | None = None) -> Indices:
+    def best_path(self, scores: Doubles, counts: Counts | None = None) -> Indices:
         """Each row's tag."""
         path, scores = self._first_tags.copy(), scores + _LATEST_BONUS * self._candidates.recency
-        for part, arguments in zip(self._parts, self._arguments(scores, pairs), strict=True):
+        for part, arguments in zip(self._parts, self._arguments(scores, counts), strict=True):
             path[part.rows] = part.tags[kernels.viterbi(*arguments)[0]]
         return path
 
-    def _arguments(self, scores: Doubles, pairs: Doubles | None) -> list[tuple[Any, ...]]:
+    def _arguments(self, scores: Doubles, counts: Counts | None) -> list[tuple[Any, ...]]:
         size, arguments = len(self._tagset), []
-        leaving = np.zeros(size) if pairs is None else pairs.sum(1)
+        leaving = np.zeros(size) if counts is None else counts.pairs.sum(1)
         for part in self._parts:
             runs, block = part.runs, np.ix_(part.tags, part.tags)
             emissions, evidence = np.zeros((2, len(part.rows), len(part.tags)), np.float32)
             emissions[part.cells], evidence[part.cells] = scores[part.candidates], 1
             steps = np.where(self._tagset.legal[block], 0.0, -np.inf)
-            if pairs is not None:
+            if counts is not None:
                 totals = leaving[part.tags] + _PRIOR_PAIRS
-                steps += np.log((pairs[block] + _PRIOR_PAIRS / size) / totals[:, None])
+                steps += np.log((counts.pairs[block] + _PRIOR_PAIRS / size) / totals[:, None])
                 # No step leads to a run's first word, so it takes each tag's frequency.
-                emissions[runs.bounds[:-1]] += np.log(totals)
+                emissions[runs.bounds[:-1]] += np.log(counts.tags[part.tags] + 1)
             # No `I-` is a candidate at the start of a sentence, so the ends need no limits.
             ends = np.zeros(len(part.tags))
             arguments.append(

@@ -40,9 +40,9 @@ def sequence(votes: Votes) -> Aggregate:
     chain, confusion = Chain(candidates), sequential_confusion(candidates, votes.checked)
     chances, expected = chain.expect(np.log(_shares(candidates)))
     for _ in range(EM_STEPS):
-        scores, pairs = confusion.scores(chances), expected
-        chances, expected = chain.expect(scores, pairs)
-    return Aggregate(candidates, chances, chain.best_path(scores, pairs), votes.checked)
+        scores, counts = confusion.scores(chances), expected
+        chances, expected = chain.expect(scores, counts)
+    return Aggregate(candidates, chances, chain.best_path(scores, counts), votes.checked)
 
 
 def sequential_confusion(candidates: Candidates, counted: Indices) -> Confusion:
