@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from seqal.annotators.crowd import aggregate_file as aggregate_file
     from seqal.batching import read_batch as read_batch
     from seqal.batching import write_batch as write_batch
     from seqal.batching import write_review as write_review
@@ -35,6 +36,7 @@ _HOMES = {
     "SeqalError": "errors",
     "Strategy": "selection.strategy",
     "TaggedCorpus": "tagged",
+    "aggregate_file": "annotators.crowd",
     "load": "models.api",
     "read": "formats",
     "read_batch": "batching",

@@ -11,7 +11,8 @@ from seqal.errors import InputError, quote
 from seqal.questions import Answer, Question, marks_of
 from seqal.selection.rounds import Round
 from seqal.store.hints import Guess, MachineLabel, Record, records_of
-from seqal.store.history import Asked, History
+from seqal.store.history import History
+from seqal.store.replay import Asked
 from seqal.tagset import UNKNOWN, label_of, widened
 
 # A labeler is also given the person's questions until it has this many checks, and then a share.

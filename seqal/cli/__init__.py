@@ -12,6 +12,7 @@ import typer
 
 from seqal.cli import (
     annotating,
+    crowd,
     exchange,
     experiments,
     labels,
@@ -57,6 +58,7 @@ for command in (
     measuring.evaluate,
     exchange.export,
     exchange.convert,
+    crowd.aggregate,
     experiments.simulate,
     experiments.policy,
 ):

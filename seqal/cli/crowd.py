@@ -18,12 +18,16 @@ _SCORES = {"accuracy": "accuracy", "precision": "precision", "recall": "recall",
 
 def aggregate(
     source: Annotated[
-        Path, Argument(metavar="FILE", help="The word, then one column of tags for each worker.")
+        Path,
+        Argument(metavar="FILE|DIR", help="The word, then a column for each worker; or a project."),
     ],
     out: o.OutFile,
     method: Annotated[
         str | None,
-        Option(metavar="NAME", help="bootstrap (the default), sequence, dawid-skene or majority."),
+        Option(
+            metavar="NAME",
+            help="bootstrap (the default for a file), sequence, dawid-skene or majority.",
+        ),
     ] = None,
     config: o.Preset = "default",
     settings: o.Settings = None,
@@ -44,7 +48,12 @@ def aggregate(
     format_to_write(out, to)
     with seqal.show_progress():
         changes = o.parse_settings(settings)
-        found = aggregate_file(source, method, config, changes, format=format, encoding=encoding)
+        if seqal.Project.exists(source):
+            found = seqal.Project.open(source).aggregate(method)
+        else:
+            found = aggregate_file(
+                source, method, config, changes, format=format, encoding=encoding
+            )
     seqal.write(found.to_tagged(), out, format=to)
     if as_json:
         annotators = [vars(one) for one in found.reliability]

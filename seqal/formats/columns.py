@@ -26,18 +26,18 @@ def read(reading: Reading, spelling: Spelling | None = None) -> TaggedCorpus:
     word, tag = choose_columns(reading, table)
     words = table.columns[word]
     if reading.word_column is None:
-        _check_words(reading, words, table.lines[0], has_tags=tag is not None)
+        check_words(reading, words, table.lines[0], has_tags=tag is not None)
     draft = Draft(
         list(words.cells),
         [UNKNOWN] * len(table.lines) if tag is None else list(table.columns[tag].cells),
         table.lines,
-        table.sentence_starts | _numbered_starts(table, word, tag),
+        table.sentence_starts | numbered_starts(table, word, tag),
         table.document_starts,
     )
     return draft.finish(reading, spelling)
 
 
-def _check_words(reading: Reading, words: Column, line: int, has_tags: bool) -> None:
+def check_words(reading: Reading, words: Column, line: int, has_tags: bool) -> None:
     first = quote(words.cells[0])
     if words.share(lambda cell: cell.count(" ") > 3) > 0.5:
         remedy = "put one word on each line, or pass --format text for prose"
@@ -47,7 +47,7 @@ def _check_words(reading: Reading, words: Column, line: int, has_tags: bool) -> 
         reading.refuse(line, f"{first} starts a column of tags, and there are no words; {remedy}")
 
 
-def _numbered_starts(table: Table, word: int, tag: int | None) -> set[int]:
+def numbered_starts(table: Table, word: int, tag: int | None) -> set[int]:
     """Where sentences start, in a table that numbers them instead of leaving blank lines."""
     places = table.named(SENTENCE_NAME)
     if not places and table.sentence_starts <= {0, len(table.lines)}:

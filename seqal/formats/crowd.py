@@ -8,7 +8,7 @@ from seqal.corpus import Corpus
 from seqal.errors import ConfigError, quote, suggest
 from seqal.files import StrPath
 from seqal.formats.cells import Column, resembles_tag
-from seqal.formats.columns import _check_words, _numbered_starts
+from seqal.formats.columns import check_words, numbered_starts
 from seqal.formats.draft import Draft, Spelling
 from seqal.formats.reading import Reading, tell
 from seqal.formats.table import SENTENCE_NAME, WORD_NAME, Table, read_table
@@ -37,8 +37,8 @@ def read_crowd(path: StrPath, *, format: str | None = None, encoding: str = "utf
     reading = Reading(Path(path), encoding=encoding).of(Path(path))
     reading, table = _with_header(reading, read_table(reading))
     word = next((n for n, name in enumerate(table.names) if _names_words(name)), 0)
-    _check_words(reading, table.columns[word], table.lines[0], has_tags=False)
-    starts = table.sentence_starts | _numbered_starts(table, word, None)
+    check_words(reading, table.columns[word], table.lines[0], has_tags=False)
+    starts = table.sentence_starts | numbered_starts(table, word, None)
     bounds = sorted({len(table.lines), *starts, *table.document_starts})
     workers = _workers(reading, table, word)
 

@@ -4,6 +4,7 @@ import hashlib
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 import safetensors.torch
 from safetensors import SafetensorError
@@ -25,10 +26,22 @@ from seqal.tagged import TaggedCorpus
 FULL_TRUST_WORDS = 400
 
 
+class Crowd(Protocol):
+    """What makes one answer of several people's."""
+
+    def key(self, history: History) -> object:
+        """Equal while `settled` would give the same."""
+
+    def settled(self, history: History, people: Annotations) -> Annotations: ...
+
+
 class Learner:
     """Features are kept in `cache`, and the latest model in `own`. `source` is a warm start."""
 
-    def __init__(self, config: Config, cache: Path, own: Path, source: Tagger | None) -> None:
+    def __init__(
+        self, config: Config, cache: Path, own: Path, source: Tagger | None, crowd: Crowd
+    ) -> None:
+        self._crowd = crowd
         self._config, self._cache, self._own, self._source = config, cache, own, source
         self._features: Features | None = None
         self._others: dict[Corpus, Features] = {}
@@ -68,10 +81,13 @@ class Learner:
             self._config.model_dump(exclude=set(ADJUSTABLE)),
         )
         lineage = _digest(features.featurizer.key, settings, history.labels)
-        key = f"{lineage}-{_digest(annotations.digest, features.passages.keys.tobytes())}"
+        taught = annotations.digest, self._crowd.key(history)
+        key = f"{lineage}-{_digest(taught, features.passages.keys.tobytes())}"
         if role not in self._current or self._current[role][0] != key:
             path = self._own / f"head-{role}-{key}.safetensors"
-            tagger = self._load(path, history) or self.fit(history, annotations, lineage)
+            tagger = self._load(path, history) or self.fit(
+                history, self._crowd.settled(history, annotations), lineage
+            )
             self._save(tagger, path, role)
             self._current[role] = key, tagger
         return self._current[role][1]
@@ -79,13 +95,14 @@ class Learner:
     def final_tagger(self, history: History, config: Config) -> Tagger:
         """A model under other settings. With `training.soft_words`, the project's teaches it."""
         source = self._source if config.shape == self._config.shape else None
-        other = Learner(config, self._cache, self._own, source)
+        other = Learner(config, self._cache, self._own, source, self._crowd)
+        annotations = self._crowd.settled(history, history.trainable)
         # A warm start can reach a model of another shape only by teaching it.
         if config.training.soft_words or source is not self._source:
             teacher = self.tagger(history, final=True), self.features(history)
             features, dev = other.features(history), other._dev(history)
-            return train_successor(*teacher, features, history.trainable, config, dev)
-        return other.fit(history, history.trainable)
+            return train_successor(*teacher, features, annotations, config, dev)
+        return other.fit(history, annotations)
 
     def fit(self, history: History, annotations: Annotations, lineage: str | None = None) -> Tagger:
         """A new model. It may go on from the last round's, if that was of this `lineage`."""

@@ -23,7 +23,8 @@ class QuickLearner(Learner):
         annotations, features = history.unaudited, self.features(history)
         if final:
             return super().tagger(history, final)
-        if self._latest and self._latest[0] == (annotations.digest, features):
+        key = annotations.digest, features, self._crowd.key(history)
+        if self._latest and self._latest[0] == key:
             return self._latest[1]
         last, words = self._latest and self._latest[1], int(annotations.taught.sum())
         steps = steps_for(words, self._config)
@@ -36,9 +37,10 @@ class QuickLearner(Learner):
         if self.is_afresh:
             tagger, self._afresh_at = super().tagger(history), words
         else:
+            annotations = self._crowd.settled(history, annotations)
             tagger = Tagger.fit(
                 features, annotations, self._config, last, Lesson(_MOST_STEPS / 2 / steps)
             )
             tagger = replace(tagger, source=self._renamed_source(history))
-        self._latest = (annotations.digest, features), tagger
+        self._latest = key, tagger
         return tagger

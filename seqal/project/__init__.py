@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,6 +25,9 @@ from seqal.store.exporting import exported
 from seqal.store.history import History
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import Scheme
+
+if TYPE_CHECKING:
+    from seqal.annotators.crowd import Aggregate
 
 logger = logging.getLogger("seqal")
 
@@ -163,7 +166,8 @@ class Project(Asking, Answers):
         With `machine`, machines' labels fill in where people have not answered.
         """
         with self._reading() as history:
-            pool, annotations = history.pool, exported(history, history.annotations, machine)
+            people = self._crowd.settled(history, history.annotations)
+            pool, annotations = history.pool, exported(history, people, machine)
             wanted = np.isin(np.arange(len(pool)), history.holdout) == holdout
             if not whole_pool:
                 wanted &= np.logical_or.reduceat(annotations.known, pool.sentence_bounds[:-1])
@@ -179,6 +183,18 @@ class Project(Asking, Answers):
             chosen = np.flatnonzero(wanted)
             chosen = chosen[np.argsort(places[chosen], stable=True)]
             return annotations.to_tagged().select(chosen, places[chosen])
+
+    def aggregate(self, method: str | None = None) -> "Aggregate":
+        """One tag for each answered word, and how reliable each annotator is."""
+        from seqal.annotators.crowd.settling import aggregate_answers
+
+        own = self.config.crowd.method
+        method = method or ("majority" if own == "latest" else own)
+        with self._reading() as history:
+            people = history.annotations.without(history.holdout)
+            if not people.words_labelled:
+                raise ProjectError(f"{self.path} has no answers to aggregate")
+            return aggregate_answers(history, people, method, self._crowd.teacher(history, method))
 
     def _seat(
         self, labelled: Corpus, matches: list[Match], history: History, transaction: Transaction

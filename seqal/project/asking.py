@@ -20,7 +20,8 @@ from seqal.selection.review import plan_review
 from seqal.selection.search import sentences_with
 from seqal.store.checkpoints import Checkpoint
 from seqal.store.hints import MachineLabel
-from seqal.store.history import Asked, History
+from seqal.store.history import History
+from seqal.store.replay import Asked
 from seqal.tagset import UNKNOWN
 
 logger = logging.getLogger("seqal")

@@ -12,6 +12,7 @@ from seqal.config import ADJUSTABLE, Config, stored_config
 from seqal.corpus import Corpus
 from seqal.errors import ConfigError, ProjectError, listed
 from seqal.files import StrPath, write_text
+from seqal.project.settler import Settler
 from seqal.selection.budget import Budget
 from seqal.store.database import Database, Transaction
 from seqal.store.history import History
@@ -92,12 +93,16 @@ class Core:
 
         return self._new_learner(Learner)
 
+    @property
+    def _crowd(self) -> Settler:
+        return Settler(lambda: self.config, lambda history: self._learner.features(history))
+
     def _new_learner(self, kind: type[AnyLearner]) -> AnyLearner:
         from seqal.models.tagger import Tagger
 
         folder = self._database.path.parent
         source = Tagger.load(folder / WARM_START) if self._history.is_warm else None
-        return kind(self.config, self._cache, folder / CACHE, source)
+        return kind(self.config, self._cache, folder / CACHE, source, self._crowd)
 
     @contextmanager
     def _reading(self) -> Iterator[History]:

@@ -18,13 +18,16 @@ from seqal.selection.budget import Costs
 from seqal.selection.finding import find_strategy
 from seqal.selection.rounds import SECOND_LOOK_SHARE, Round
 from seqal.selection.strategies import AUTO
-from seqal.store.history import Asked, History
+from seqal.store.history import History
+from seqal.store.replay import Asked
 from seqal.tagset import UNKNOWN
 
 # What is chosen from while there is no ranking, or when the last one is used up.
 _STOPGAP_SENTENCES = 1000
 # Someone who joins late gets one of the earlier questions in so many.
 _SECOND_OPINION_TURN = 3
+# After so many have passed on a question, nobody else is asked.
+_MOST_PEOPLE = 3
 
 
 class Desk(Project):
@@ -58,17 +61,11 @@ class Desk(Project):
     def take(self, reply: Reply, annotator: str, is_first: bool) -> Receipt:
         """A first answer that turns out to be a second, as from another tab, replaces nothing."""
         with self._reading() as history:
-            earlier = reply.question and history.answers.about(
-                reply.sentence or 0, reply.question, annotator
-            )
-            if (
-                is_first
-                and earlier
-                and reply.key not in history.answers.by_key
-                and (earlier[-1].answer.cells or reply.tags, earlier[-1].answer.verdict)
-                != (reply.tags, reply.verdict)
-            ):
-                raise ProjectError(f"you have answered {reply.question} otherwise, in another tab")
+            earlier = history.answers.about(reply.sentence or 0, reply.question or "", annotator)
+            if is_first and earlier and reply.key not in history.answers.by_key:
+                last = earlier[-1].answer
+                if (last.cells or reply.tags, last.verdict) != (reply.tags, reply.verdict):
+                    raise ProjectError(f"you answered {reply.question} otherwise, in another tab")
             return self.answer_all([reply], annotator)
 
     def renew(self, annotator: str, held: Collection[str]) -> list[str]:
@@ -106,12 +103,10 @@ class Desk(Project):
                 return asked.id
             if holder is not None and holder not in people and renewed > lapsed:
                 continue
-            opinions, serial = (
-                len({one.annotator for one in answers if one.marks or one.verdict is not None}),
-                int(asked.id[1:]),
-            )
+            opinions = {one.annotator for one in answers if one.marks or one.verdict is not None}
+            serial = int(asked.id[1:])
             is_double = int(serial * share) > int((serial - 1) * share)
-            if opinions < 1 + is_double and len(people) < 3:
+            if len(opinions) < 1 + is_double and len(people) < _MOST_PEOPLE:
                 found.append((len(people), number, asked.id))
         is_due = share > 1 / _SECOND_OPINION_TURN or turn % _SECOND_OPINION_TURN == 0
         return next((one for people, _, one in sorted(found) if is_due or not people), None)

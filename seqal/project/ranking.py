@@ -17,7 +17,8 @@ from seqal.selection.budget import Budget
 from seqal.selection.finding import find_strategy
 from seqal.selection.pace import fit_paces
 from seqal.selection.rounds import Round
-from seqal.store.history import Asked, History
+from seqal.store.history import History
+from seqal.store.replay import Asked
 
 if TYPE_CHECKING:
     from seqal.models.posterior import Posterior

@@ -8,7 +8,8 @@ from seqal.corpus import Indices
 from seqal.duplicates import Lookalikes
 from seqal.errors import ProjectError
 from seqal.selection.budget import Budget, Costs
-from seqal.store.history import Asked, History
+from seqal.store.history import History
+from seqal.store.replay import Asked
 
 DEFAULT_AUDIT_SHARE = 0.15
 # A round makes up for earlier ones by at most this many times its own share.

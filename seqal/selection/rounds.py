@@ -1,7 +1,7 @@
 """One round: gather candidates, let a strategy order them, and suggest tags for the chosen."""
 
 from dataclasses import dataclass, field, replace
-from itertools import compress
+from itertools import chain, compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,7 +19,8 @@ from seqal.selection.rare import scarce_labels
 from seqal.selection.strategies import AUTO, LIKELY_SECOND_LOOK, SECOND_LOOK, seeking
 from seqal.selection.strategy import Strategy
 from seqal.selection.yesno import Quiz, nodes_of
-from seqal.store.history import Asked, History
+from seqal.store.history import History
+from seqal.store.replay import Asked
 
 if TYPE_CHECKING:
     from seqal.models.features import Features
@@ -75,21 +76,15 @@ class Round:
             return self._choose(replace(budget, amount=self.left * share), chooser)
 
         if strategy is AUTO:
-            extras = [
-                (SECOND_LOOK_SHARE, SECOND_LOOK if history.label_just_added else LIKELY_SECOND_LOOK)
-            ]
+            looks = SECOND_LOOK if history.label_just_added else LIKELY_SECOND_LOOK
+            extras = [(SECOND_LOOK_SHARE, looks)]
             if self.learner and (scarce := scarce_labels(history.unaudited)):
                 extras.append((SCARCE_LABEL_SHARE, replace(seeking(scarce), whole_pool=False)))
             for share, chooser in extras:
                 parts.append(part(share, chooser))
                 self.left -= sum(self.costs.pop(one.place) for one in parts[-1])
         parts.append(part(breadth, strategy))
-        # Spread out, so that a batch left half done has its share of each part.
-        offset = np.random.default_rng(len(history.asked)).random
-        places = [
-            (n + at) / len(one) for one in parts for at in [offset()] for n in range(len(one))
-        ]
-        self.questions = [self.questions[n] for n in np.argsort(places, stable=True)]
+        self.questions = _interleaved(parts, np.random.default_rng(len(history.asked)))
         if strategy.kind not in ("holdout", "yes-no") and self.has_learned:
             self._suggest()
         return self
@@ -137,22 +132,19 @@ class Round:
         )
 
     def _choose(self, budget: Budget, strategy: Strategy) -> list[Asked]:
-        candidates, book, chosen = self.candidates(budget, strategy), self.history.labels, []
+        candidates = self.candidates(budget, strategy)
+        pool, book = self.history.pool, self.history.labels
         if candidates is None:
             return []
         nodes, posed = nodes_of(self.config.tree, book) if strategy.criterion else {}, {}
         if strategy.criterion:
             posed = dict(Quiz(candidates, nodes, strategy.criterion).questions())
-        for (start, end), cost in within_budget(
-            candidates, posed if strategy.criterion else strategy.order(candidates)
-        ):
-            asked = Asked.about(
-                self.history.pool, candidates.words[start], end - start, strategy.kind
-            )
+        ordered, chosen = posed if strategy.criterion else strategy.order(candidates), []
+        for (start, end), cost in within_budget(candidates, ordered):
+            asked = Asked.about(pool, candidates.words[start], end - start, strategy.kind)
             if node := posed.get((start, end)):
-                asked = replace(
-                    asked, node=node, options=list(compress(book.in_force.values(), nodes[node]))
-                )
+                options = compress(book.in_force.values(), nodes[node])
+                asked = replace(asked, node=node, options=list(options))
             if self.pace and candidates.is_quicker_afresh(start, end):
                 self._afresh.add(asked.place)
             self.costs[asked.place] = cost
@@ -188,23 +180,20 @@ class Round:
         return passages.sentences(passages.sample(max(words, int(needed))))
 
     def _suggest(self) -> None:
-        shown = [
-            one for one in self.questions if one.kind != "audit" and one.place not in self._afresh
-        ]
+        blind = self._afresh | {one.place for one in self.questions if one.kind == "audit"}
+        shown = {n: one for n, one in enumerate(self.questions) if one.place not in blind}
         if not shown:
             return
-        sentences, tags = (
-            np.unique([one.sentence for one in shown]),
-            self.history.labels.tagset.tags,
-        )
-        posterior = self.posterior(sentences)
-        suggested = {}
-        for one in shown:
-            first = np.searchsorted(posterior.words, self.history.words_of(one).start)
-            suggested[one.place] = [
-                tags[tag] for tag in posterior.best_path[first:][: one.end - one.start]
-            ]
-        self.questions = [
-            replace(one, suggested=suggested.get(one.place, one.suggested))
-            for one in self.questions
-        ]
+        posterior = self.posterior(np.unique([one.sentence for one in shown.values()]))
+        tags = self.history.labels.tagset.tags
+        for number, asked in shown.items():
+            first = np.searchsorted(posterior.words, self.history.words_of(asked).start)
+            path = posterior.best_path[first : first + asked.end - asked.start]
+            self.questions[number] = replace(asked, suggested=[tags[tag] for tag in path])
+
+
+def _interleaved(parts: list[list[Asked]], random: np.random.Generator) -> list[Asked]:
+    """Each part is spread evenly, so that a batch left half done has its share of each."""
+    places = [(np.arange(len(part)) + random.random()) / max(len(part), 1) for part in parts]
+    questions = list(chain(*parts))
+    return [questions[n] for n in np.argsort(np.concatenate(places), stable=True)]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from seqal import founding, progress
-from seqal.config import Config, ConfigSource, load_config
+from seqal.config import ADJUSTABLE, Config, ConfigSource, load_config
 from seqal.errors import ConfigError
 from seqal.files import StrPath, write_text
 from seqal.models.sources import Source
@@ -101,16 +101,23 @@ def simulate(
                 out,
             )
             origin = warm_start and Path(warm_start), source and source.config, label_map
-            essentials = settled.model_dump(exclude=_GRID), Path(settled.words.vectors)
-            journal = Journal(out / "runs", train, test, dev, *essentials, *origin)
-            full = journal.once(("full", settled.seed), bench.all_labels)
+            journal = Journal(out / "runs", train, test, dev, Path(settled.words.vectors), *origin)
+            full = journal.once(
+                (settled.model_dump(exclude=set(ADJUSTABLE)), settled.effort), bench.all_labels
+            )
             presets[name] = {
                 "full": full,
                 "model": settled.description,
                 "config": settled.model_dump(mode="json"),
             }
             for strategy, seed in product(chosen[name], range(settled.seed, settled.seed + seeds)):
-                key = fingerprint(strategy, settled), seed, points, [*map(labeler_key, labelers)]
+                key = (
+                    settled.model_dump(exclude=_GRID),
+                    fingerprint(strategy, settled),
+                    seed,
+                    points,
+                    [*map(labeler_key, labelers)],
+                )
                 done = journal.once(
                     key, partial(bench.run, strategy, seed, points, schedule, labelers)
                 )
@@ -147,6 +154,7 @@ class _Bench:
         costs = Costs(self.train.corpus, self.config.effort, self.train.scheme)
         rows = enumerate(self.train.sentence_tags())
         with self._project(self.config.seed, labelled=self.train) as project:
+            project.configure({"crowd.method": "latest"})
             scores = project.evaluate(self.test)
             return {
                 "f1": scores.f1,

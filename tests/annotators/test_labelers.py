@@ -228,9 +228,11 @@ def test_a_model_does_not_deny_a_label_that_it_never_had(other, model, tmp_path)
     assert labeler.label(job_on(answers, [1], tmp_path)) == [["O", "?", "O", "?"]]
 
 
-def test_a_model_that_does_not_fit_is_refused(other, model):
+def test_a_model_that_does_not_fit_is_refused(other, model, caplog):
     first, *rest = model.tagset.labels
     with pytest.raises(ModelError, match=f"no label '{first}'; did you mean '{first}S'"):
-        find_labeler(f"model:{other}", CONFIG, TagSet((f"{first}S", *rest)))
+        find_labeler(f"model:{other}", CONFIG, TagSet((f"{first}S",)))
+    find_labeler(f"model:{other}", CONFIG, TagSet(tuple(rest)))
+    assert f"{first} counts as O" in caplog.text
     with pytest.raises(ModelError, match="same kind"):
         find_labeler(f"model:{other}", CONFIG, PARTS)

@@ -1,0 +1,45 @@
+"""When, and by which method, a project aggregates its answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from seqal.annotations import Annotations
+from seqal.config import Config
+from seqal.store.history import History
+
+if TYPE_CHECKING:
+    from seqal.annotators.crowd import Teacher
+    from seqal.models.features import Features
+
+# Between two people, votes cannot show who is right, and the later is most often a correction.
+FEWEST_VOTERS = 3
+
+
+@dataclass(frozen=True)
+class Settler:
+    config: Callable[[], Config]
+    features: Callable[[History], "Features"]
+
+    def key(self, history: History) -> object:
+        """None where the latest answer holds."""
+        method, live = self.config().crowd.method, history.answers.live
+        voters = {entry.answer.annotator for entry in live if entry.answer.marks}
+        if method == "latest" or (method != "bootstrap" and len(voters) < FEWEST_VOTERS):
+            return None
+        return method, len(live), len(history.answers.entries)
+
+    def settled(self, history: History, people: Annotations) -> Annotations:
+        if self.key(history) is None:
+            return people
+        from seqal.annotators.crowd.settling import settled
+
+        method = self.config().crowd.method
+        return settled(history, people, method, self.teacher(history, method))
+
+    def teacher(self, history: History, method: str) -> "Teacher | None":
+        if method != "bootstrap":
+            return None
+        from seqal.annotators.crowd.teacher import teacher_on
+
+        return teacher_on(self.features(history), self.config())
