@@ -76,11 +76,16 @@ class Annotations:
     def known(self) -> NDArray[np.bool_]:
         return np.asarray(self.tags != NOT_KNOWN)
 
+    def has_example_of(self, label: str) -> bool:
+        """Whether an answer has the label, or a hint leans to it."""
+        leanings = self.soft[1].argmax(1) if self.soft else ()
+        return bool(
+            self.label_counts.get(label) or np.isin(self.tagset.tags_of(label), leanings).any()
+        )
+
     @cached_property
     def has_examples(self) -> bool:
-        """Whether anything speaks for any label."""
-        hinted = self.soft and (self.tagset.scheme == "plain" or self.soft[1].argmax(1).any())
-        return any(self.label_counts.values()) or bool(hinted)
+        return any(map(self.has_example_of, self.tagset.labels))
 
     @cached_property
     def denials(self) -> dict[int, list[tuple[int, NDArray[np.bool_]]]]:

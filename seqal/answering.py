@@ -175,8 +175,11 @@ class Intake:
         self, reply: Reply, question: Question, named: str | None, versions: list[Logged]
     ) -> None:
         said = [entry.answer for entry in versions]
-        in_file = [one for one in said if one.file == reply.file] if reply.file else said
-        is_skip = reply.verdict is None and set(reply.tags or ()) == {UNKNOWN}
+        is_gone = {one.file: not Path(one.file).exists() for one in said if one.file}
+        in_file = [
+            one for one in said if reply.file in (None, one.file) or is_gone.get(one.file or "")
+        ]
+        is_skip = reply.origin == "unsure" or set(reply.tags or ()) == {UNKNOWN}
         if question.kind != "yes-no":
             self.faults.add(reply.place, f"{question.id} wants a tag for each token, not yes or no")
         elif set(reply.tags or ()) - {None, UNKNOWN}:

@@ -99,7 +99,7 @@ class RoutingConfig(_Section):
 
 
 class LLMConfig(_Section):
-    url: Annotated[str, Field(pattern=r"^[^@?#]*$")]  # It is stored, so it may hold no secret.
+    url: str
     model: str
     key_variable: Name
     demonstrations: Whole
@@ -210,6 +210,11 @@ class Config(_Section):
                 same_end = [known for known in values if known.endswith(f".{key}")]
                 remedy = f"did you mean {same_end[0]!r}?" if same_end else suggest(key, values)
                 raise ConfigError(f"{place}: there is no setting {quote(key)}; {remedy}")
+            if key == "llm.url" and set(str(value)) & set("@?#"):
+                # Settings are stored, so this is refused here, and without being shown.
+                raise ConfigError(
+                    f"{place}: llm.url may hold no credentials or query; put a key in the environment"
+                )
             values[key] = value
         nested: dict[str, Any] = {}
         for key, value in values.items():

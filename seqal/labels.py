@@ -1,5 +1,6 @@
 """A project's labels. Each keeps its id through renames, merges and removal."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -44,6 +45,11 @@ class LabelBook:
         """What answers with this label now mean: a current name, or None if it was removed."""
         label = self.entries[self.heir(number)]
         return None if label.removed else label.name
+
+    def ids_of(self, names: Iterable[str]) -> list[int]:
+        """Those of these labels, and of all that were merged into them."""
+        wanted = set(names)
+        return [number for number in range(len(self.entries)) if self.name_now(number) in wanted]
 
     def respell(self, tag: str, earlier: "LabelBook") -> str:
         """A tag that was spelt under an earlier book, as it reads under this one."""

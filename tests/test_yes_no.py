@@ -10,6 +10,7 @@ from pytest import approx
 import seqal
 from seqal.annotations import Annotations
 from seqal.errors import ConfigError, InputError, ProjectError
+from seqal.labels import LabelBook
 from seqal.models.decoders.chain import CRFDecoder
 from seqal.models.denials import denial_loss
 from seqal.runs import Runs
@@ -19,13 +20,14 @@ from seqal.store.hints import with_verdicts
 from seqal.tagset import TagSet, spans_of
 
 TAGS = TagSet(("A", "B"))
-A, BOTH = np.array([True, False]), np.array([True, True])
+A, BOTH = [0], [0, 1]
+BOOK = LabelBook("spans").add("A").add("B")
 TREE = {"agents": ["PER", "ORG"], "things": ["PRODUCT", "WORK"], "other": ["things", "EVENT"]}
 
 
-def told(*verdicts):
+def told(*verdicts, book=BOOK):
     return with_verdicts(
-        Annotations.empty(seqal.Corpus.from_sentences([list("abc")]), TAGS), verdicts
+        Annotations.empty(seqal.Corpus.from_sentences([list("abc")]), book.tagset), verdicts, book
     )
 
 
@@ -40,6 +42,15 @@ def test_verdicts_shrink_what_is_allowed():
     typed = told((slice(0, 2), BOTH, True), (slice(0, 2), A, False))
     assert allowed(typed) == ["B-B I-B", "I-B", anything] and not typed.denials
     assert allowed(told((slice(0, 2), A, False))) == [anything] * 3
+
+
+def test_verdicts_follow_label_changes():
+    group, word = (slice(0, 1), BOTH, True), slice(0, 1)
+    assert told(group, (word, A, True), book=BOOK.remove("A")).spans[0, 1].tolist() == [False, True]
+    assert told(group, (word, A, False), book=BOOK.merge("A", "B")).spans[0, 1].tolist() == [
+        True,
+        False,
+    ]
 
 
 def test_a_no_on_several_words_has_the_likelihood_of_all_other_paths():

@@ -14,6 +14,7 @@ from seqal.corpus import Indices
 from seqal.questions import Question
 
 # A tag for each token of a question's sentence, with ? for unknown; or None, to abstain.
+# It is empty if the question was never put, as at a spending cap.
 Guess = list[str] | None
 
 

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqal.annotators.job import Job, Labeler
+from seqal.corpus import Indices
 from seqal.errors import InputError, quote
 from seqal.questions import Answer, Question, marks_of
+from seqal.selection.picking import directions_of
 from seqal.selection.rounds import Round
 from seqal.store.hints import Guess, MachineLabel, Record, records_of
 from seqal.store.history import History
@@ -21,6 +23,9 @@ _CHECKED_SHARE = 0.1
 # A wrong label does as much harm as so many right ones do good.
 _HARM = 3
 _LEAST_PRICE = 0.01
+_LATEST_CHECKS = 1000
+_AXES = 256
+_LOOSENESS = 10
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ def safe_to_trust(differs: NDArray[np.float64], missed: float) -> NDArray[np.boo
     """The likeliest to agree, while they hold at most that share of the expected differences."""
     order, trusted = np.argsort(differs, stable=True), np.zeros(len(differs), bool)
     trusted[order[np.cumsum(differs[order]) <= missed * differs.sum()]] = True
-    return trusted
+    return trusted & (differs < 0.5)
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ class Router:
 
     planned: Round
     job: Callable[[list[Question]], Job]
+    kept_for_audit: Indices
 
     def share_out(self, offers: Sequence[Offer]) -> tuple[list[Asked], list[MachineLabel]]:
         """The person's questions, within their budget, and what the machines said."""
@@ -67,23 +73,39 @@ class Router:
             if one.place in places or one.place not in planned.costs
         ], labels
 
-    def ask(self, labeler: Labeler, plan: list[Asked]) -> list[MachineLabel]:
+    def barred(self, name: str) -> list[Indices]:
+        """The words that a labeler has had, or must not have."""
         history = self.planned.history
-        whole = (
-            Question.of_sentence(one.sentence, history.pool.sentence(one.sentence)) for one in plan
+        own = (one.logged for one in history.guesses if one.logged.answer.annotator == name)
+        had = (
+            np.arange(one.start, one.end) + history.pool.sentence_bounds[one.answer.sentence]
+            for one in own
+            if one.labels == len(history.labels.entries)
         )
-        questions = [
-            replace(one, start=asked.start, end=asked.end)
-            for one, asked in zip(whole, plan, strict=True)
-        ]
-        guesses = labeler.label(self.job(questions)) if plan else []
-        labels = [
-            machine_label(history, labeler.name, *pair) for pair in zip(plan, guesses, strict=True)
-        ]
-        return [
-            replace(one, signals=row)
-            for one, row in zip(labels, self._signals(labels), strict=True)
-        ]
+        return [*had, history.pool.words_of(self.kept_for_audit)]
+
+    def ask(self, labeler: Labeler, plan: list[Asked]) -> list[MachineLabel]:
+        """What it has said before is not asked again. Questions that it never got are left out."""
+        history, name = self.planned.history, labeler.name
+        said = {
+            one.logged.key: one.logged
+            for one in history.guesses
+            if one.logged.labels == len(history.labels.entries)
+        }
+        plan = [one for one in plan if one.sentence not in self.kept_for_audit]
+        if new := [one for one in plan if (name, *one.place, one.end) not in said]:
+            whole = (
+                Question.of_sentence(one.sentence, history.pool.sentence(one.sentence))
+                for one in new
+            )
+            questions = [
+                replace(one, start=at.start, end=at.end) for one, at in zip(whole, new, strict=True)
+            ]
+            for asked, guess in zip(new, labeler.label(self.job(questions)), strict=True):
+                if guess != []:
+                    said[name, *asked.place, asked.end] = machine_label(history, name, asked, guess)
+        keys = ((name, *one.place, one.end) for one in plan)
+        return [replace(said[key], check=False) for key in keys if key in said]
 
     def _by_difference(
         self, plan: list[Asked], weak: Labeler
@@ -91,24 +113,24 @@ class Router:
         """Zhang and Chaudhuri 2015: the person is asked where the two may differ."""
         labels = self.ask(weak, plan)
         differs = self._chances_of_differing(weak.name, labels)
-        trusted = (
-            np.ones(len(plan), bool)
-            if differs is None
-            else safe_to_trust(differs, self.planned.config.routing.missed)
+        safe = np.ones(len(labels), bool)
+        if differs is not None:
+            safe = safe_to_trust(differs, self.planned.config.routing.missed)
+        trusted = {
+            one.key[1:3]
+            for one, is_safe in zip(labels, safe, strict=True)
+            if is_safe and one.answer.marks
+        }
+        kept = self._affordable(
+            sorted(plan, key=lambda one: differs is not None and one.place in trusted)
         )
-        trusted &= np.array([bool(one.answer.marks) for one in labels], bool)
-        kept = self._affordable([plan[n] for n in np.argsort(trusted, stable=True)])
-        places, done = {one.place for one in kept}, self._done(weak.name)
-        return kept, [
-            replace(label, check=asked.place in places)
-            for asked, label, trust in zip(plan, labels, trusted, strict=True)
-            if asked.place in places or (trust and asked.place not in done)
-        ]
+        trusted -= {one.place for one in kept}
+        return kept, [replace(one, check=one.key[1:3] not in trusted) for one in labels]
 
     def _by_price(
         self, plan: list[Asked], offers: Sequence[Offer]
     ) -> tuple[list[Asked], list[MachineLabel]]:
-        """The best-value machine gets each question that it has not had, if it beats the person.
+        """The best-value machine gets each question, if it beats the person.
 
         What it abstains on goes to the next best. The person's budget is spent on the rest, and
         first on the most valuable, which also check the machines.
@@ -128,63 +150,51 @@ class Router:
             )
             labels += [replace(one, check=True) for one in self.ask(offer.labeler, kept[:wanted])]
             if worths[name] > 1 and records.get(name, Record()).checked:
-                done = self._done(name)
-                given = self.ask(offer.labeler, [one for one in rest if one.place not in done])
+                given = self.ask(offer.labeler, rest)
                 answered = {(one.answer.sentence, one.start) for one in given if one.answer.marks}
                 labels, rest = labels + given, [one for one in rest if one.place not in answered]
         return kept, labels
 
     def _affordable(self, plan: list[Asked]) -> list[Asked]:
-        spent = np.cumsum([self.planned.costs[one.place] for one in plan])
-        return plan[: np.count_nonzero(spent <= self.planned.left)]
-
-    def _done(self, name: str) -> set[tuple[int, int]]:
-        logged = (guess.logged for guess in self.planned.history.guesses)
-        return {(one.answer.sentence, one.start) for one in logged if one.answer.annotator == name}
+        kept, left = [], self.planned.left
+        for asked in plan:
+            if self.planned.costs[asked.place] <= left:
+                kept.append(asked)
+                left -= self.planned.costs[asked.place]
+        return kept
 
     def _chances_of_differing(
         self, name: str, labels: list[MachineLabel]
     ) -> NDArray[np.float64] | None:
-        """None until there are enough checks, of both outcomes, to learn from."""
-        history = self.planned.history
+        """From a classifier of words, or None until there are enough checks to learn from."""
+        history, people = self.planned.history, self.planned.history.unaudited
         own = (one for one in history.guesses if one.logged.answer.annotator == name)
-        outcomes = ((one.logged.signals, one.agrees(history.annotations)) for one in own)
-        rows = np.array(
-            [[*signals, not agrees] for signals, agrees in outcomes if agrees is not None]
-        )
-        if len(rows) < FEWEST_CHECKS or len(set(rows[:, -1])) < 2 or not labels:
+        checked = [one for one in own if one.agrees(people) is not None]
+        guesses = [Guess.of(one, people, history.labels) for one in labels]
+        if len(checked) < FEWEST_CHECKS or not any(len(one.words) for one in guesses):
             return None
+        words, tags = np.hstack([(one.words, one.tags) for one in checked[-_LATEST_CHECKS:]])
+        words, tags = words[people.known[words]], tags[people.known[words]]
+        differs = people.tags[words] != tags
+        if differs.all() or not differs.any():
+            return np.full(len(labels), float(differs[0]))
         from sklearn.linear_model import LogisticRegression
 
-        classifier = LogisticRegression().fit(rows[:, :-1], rows[:, -1])
-        return np.asarray(classifier.predict_proba([one.signals for one in labels])[:, 1])
-
-    def _signals(self, labels: list[MachineLabel]) -> list[list[float]]:
-        """How the round's model sees each label, before any person has answered there."""
-        planned, history, rows = self.planned, self.planned.history, []
-        sentences = np.unique([one.answer.sentence for one in labels])
-        posterior = (
-            planned.posterior(sentences).without_evidence()
-            if labels and planned.has_learned
-            else None
+        classifier = LogisticRegression(C=_LOOSENESS, max_iter=300).fit(
+            self._inputs(words, tags), differs
         )
-        for label in labels:
-            guess, support, doubt = Guess.of(label, history.annotations, history.labels), 0.0, 0.0
-            if posterior and len(guess.words):
-                chances = posterior.marginals[np.searchsorted(posterior.words, guess.words)]
-                support = float(np.log(chances[np.arange(len(chances)), guess.tags].min() + 1e-3))
-                doubt = float(1 - chances.max(1).min())
-            marked = [mark.label is not None for mark in label.answer.marks]
-            rows.append(
-                [
-                    support,
-                    doubt,
-                    float(posterior is None),
-                    float(any(marked)),
-                    float(np.log1p(len(guess.words))),
-                ]
-            )
-        return rows
+        inputs = self._inputs(*np.hstack([(one.words, one.tags) for one in guesses]))
+        owners = np.repeat(np.arange(len(guesses)), [len(one.words) for one in guesses])
+        agreeing = np.bincount(owners, classifier.predict_log_proba(inputs)[:, 0], len(guesses))
+        return -np.expm1(agreeing)
+
+    def _inputs(self, words: Indices, tags: Indices) -> NDArray[np.float32]:
+        """The labeler's tag, and the word's vector: in one place under `O`, else in another."""
+        vectors = directions_of(self.planned.vectors(words)[:, :_AXES])
+        is_outside, size = (tags == 0)[:, None], len(self.planned.history.labels.tagset)
+        return np.hstack(
+            [np.eye(size, dtype=np.float32)[tags], vectors * is_outside, vectors * ~is_outside]
+        )
 
 
 def machine_label(
@@ -206,4 +216,4 @@ def machine_label(
     answer = Answer(
         None, asked.sentence, name, "machine", marks_of(numbered, source, book.scheme), (), [], None
     )
-    return MachineLabel(answer, asked.start, asked.end, [], check=False)
+    return MachineLabel(answer, asked.start, asked.end, False, len(book.entries))

@@ -29,7 +29,15 @@ class Truth:
         complete = np.logical_and.reduceat(annotations.known, pool.sentence_bounds[:-1])
         tags, unseen, sentences = {}, {}, sentences[complete[sentences]]
         if len(sentences):
-            answered = np.array(history.answers.sentences)
+            if any(
+                len({one.answer.annotator for one in history.answers.about(s)}) > 2
+                for s in sentences.tolist()
+            ):
+                from seqal.annotators.crowd.settling import settled
+
+                others = np.setdiff1d(history.answers.sentences, sentences)
+                annotations = settled(history, annotations.without(others), "majority", None)
+            answered = np.union1d(history.answers.sentences, history.machine_taught)
             trained = np.setdiff1d(answered, history.blind)
             lookalikes = Lookalikes(
                 pool, trained if also_trained is None else np.union1d(trained, also_trained)
@@ -37,7 +45,8 @@ class Truth:
             for sentence in (one for one in sentences.tolist() if one not in lookalikes):
                 words = slice(*pool.sentence_bounds[sentence : sentence + 2])
                 tags[sentence] = [
-                    annotations.tagset.tags[tag] for tag in annotations.tags[words].tolist()
+                    (*annotations.tagset.tags, UNKNOWN)[tag]
+                    for tag in annotations.tags[words].tolist()
                 ]
                 eras = set(annotations.eras[words].tolist())
                 unseen[sentence] = {label for era in eras for label in annotations.unseen[era]}

@@ -166,11 +166,16 @@ class Project(Asking, Answers):
         With `machine`, machines' labels fill in where people have not answered.
         """
         with self._reading() as history:
-            people = self._crowd.settled(history, history.annotations)
+            people = self._crowd.for_export(history, holdout)
             pool, annotations = history.pool, exported(history, people, machine)
             wanted = np.isin(np.arange(len(pool)), history.holdout) == holdout
             if not whole_pool:
                 wanted &= np.logical_or.reduceat(annotations.known, pool.sentence_bounds[:-1])
+            if not machine:
+                answered = np.logical_or.reduceat(people.known, pool.sentence_bounds[:-1])
+                wanted[history.synthetic] &= answered[history.synthetic]
+            if written := int(wanted[history.synthetic].sum()):
+                logger.warning(f"It has {counted(written, 'sentence')} that an LLM wrote.")
             if not holdout and history.has_holdout_answers:
                 logger.warning(
                     "Left out the answers on held-out documents; --holdout exports those."

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqal.corpus import Corpus
-from seqal.errors import ProjectError, quote, suggest
+from seqal.errors import ConfigError, ProjectError, quote, suggest
 from seqal.formats.splitting import split_text
 from seqal.project.machines import Machines
 from seqal.questions import DEFAULT_ANNOTATOR, Question
@@ -50,7 +50,9 @@ class Asking(Machines):
         from seqal.selection.rounds import Round
 
         chosen = find_strategy(strategy, self.config, self.tagset)
-        offers = self._offers(labelers) if labelers and chosen.kind == "label" else []
+        if labelers and chosen.kind != "label":
+            raise ConfigError(f"{chosen.name} asks questions that are for people; name no labeler")
+        offers = self._offers(labelers) if labelers else []
 
         def plan(history: History, limit: Budget) -> Plan:
             if chosen.kind == "holdout" and not len(history.holdout):
@@ -105,7 +107,7 @@ class Asking(Machines):
         from seqal.selection.strategies import RANDOM, seeking
 
         def plan(history: History, limit: Budget) -> Plan:
-            is_known = label and history.unaudited.label_counts.get(label)
+            is_known = label and history.unaudited.has_example_of(label)
             chosen = seeking(
                 [label] if label else [], self._example(history, like) if like else None
             )
@@ -130,13 +132,15 @@ class Asking(Machines):
             nodes, plan = nodes_of(self.config.tree, history.labels), []
             if node not in nodes:
                 raise ProjectError(f"{quote(node)} is no label or group; {suggest(node, nodes)}")
-            options = list(compress(history.labels.in_force.values(), nodes[node]))
-            for sentence, start, end in spans:
+            options = history.labels.ids_of(compress(history.labels.in_force, nodes[node]))
+            for sentence, start, end in (map(int, span) for span in spans):
                 size = (
                     len(history.pool.sentence(sentence)) if 0 <= sentence < len(history.pool) else 0
                 )
                 if not 0 <= start < end <= size:
                     raise ProjectError(f"sentence {sentence} has no words {start} to {end}")
+                if history.labels.scheme == "plain" and end - start > 1:
+                    raise ProjectError("with plain tags, a yes-no question is about one word")
                 plan.append(
                     Asked(
                         sentence,

@@ -15,9 +15,10 @@ from seqal.errors import ConfigError, ProjectError, quote, suggest
 from seqal.formats.source import read_text
 from seqal.project.training import Training
 from seqal.questions import Question
+from seqal.selection.blind import kept_for_audit
 from seqal.selection.budget import Budget
 from seqal.store.hints import MachineLabel, Record, records_of
-from seqal.store.history import SYNTHETIC, Asked
+from seqal.store.history import Asked
 
 if TYPE_CHECKING:
     from seqal.annotators.job import Labeler
@@ -51,14 +52,11 @@ class Machines(Training):
             raise ConfigError(f"{chosen.name} asks questions that are for people; choose another")
         with self._reading() as history:
             planned = Round(history, self._learner, self.config.updated({"audit.share": 0}))
-            planned.barred = [
-                one.words
-                for one in history.guesses
-                if one.logged.answer.annotator == offer.labeler.name
-            ]
+            router = self._router(planned)
+            planned.barred = router.barred(offer.labeler.name)
             planned.plan(Budget.parse(budget, len(history.pool.words)), chosen)
             plan = [one for one in planned.questions if one.kind == "label"]
-            labels = self._router(planned).ask(offer.labeler, plan)
+            labels = router.ask(offer.labeler, plan)
             self._keep(labels)
             return Record(len(labels), sum(not one.answer.marks for one in labels))
 
@@ -77,7 +75,7 @@ class Machines(Training):
                 self._router(Round(history, self._learner, self.config)).job([]), label, count
             )
         if written:
-            marked = (Metadata(None, {SYNTHETIC: writer.name}),) * len(written)
+            marked = (Metadata(None, {"synthetic": writer.name}),) * len(written)
             corpus = replace(Corpus.from_sentences(words for words, _ in written), metadata=marked)
             with self._writing() as (history, transaction):
                 first = len(history.pool)
@@ -88,7 +86,8 @@ class Machines(Training):
                     )
                     for n, (_, tags) in enumerate(written)
                 ]
-                transaction.append("machine labels", {"labels": labels})
+                sentences = list(range(first, len(history.pool)))
+                transaction.append("machine labels", {"labels": labels, "written": sentences})
         return len(written)
 
     def labelers(self) -> dict[str, Record]:
@@ -115,10 +114,12 @@ class Machines(Training):
             spec, price = one if isinstance(one, tuple) else (one, None)
             if isinstance(one, str) and (priced := re.fullmatch(r"(.+)@(\d*\.?\d+)", one)):
                 spec, price = priced[1], float(priced[2])
-            key = spec, self.tagset, self.config.llm
-            if key not in self._labelers:
+            key = spec if isinstance(spec, str) else None, self.tagset, self.config.llm
+            if key[0] is None or key not in self._labelers:
                 self._labelers[key] = find_labeler(spec, self.config, self.tagset)
             offers.append(Offer(self._labelers[key], price))
+        if len({one.labeler.name for one in offers}) < len(offers):
+            raise ConfigError("two labelers have the same name; give each its own")
         return offers
 
     @cached_property
@@ -162,7 +163,7 @@ class Machines(Training):
                 self._cache,
             )
 
-        return Router(planned, job)
+        return Router(planned, job, kept_for_audit(history, self.config))
 
     def _keep(self, labels: list[MachineLabel]) -> None:
         if labels:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from seqal.annotations import Annotations
 from seqal.config import Config
 from seqal.store.history import History
@@ -29,12 +31,19 @@ class Settler:
             return None
         return method, len(live), len(history.answers.entries)
 
-    def settled(self, history: History, people: Annotations) -> Annotations:
+    def for_export(self, history: History, holdout: bool) -> Annotations:
+        """Held-out answers are settled apart, and by votes alone."""
+        if not holdout:
+            return self.settled(history, history.annotations.without(history.holdout))
+        others = np.setdiff1d(np.arange(len(history.pool)), history.holdout)
+        return self.settled(history, history.annotations.without(others), "majority")
+
+    def settled(self, history: History, people: Annotations, method: str = "") -> Annotations:
         if self.key(history) is None:
             return people
         from seqal.annotators.crowd.settling import settled
 
-        method = self.config().crowd.method
+        method = method or self.config().crowd.method
         return settled(history, people, method, self.teacher(history, method))
 
     def teacher(self, history: History, method: str) -> "Teacher | None":

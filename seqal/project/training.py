@@ -16,7 +16,7 @@ from seqal.evidence.truth import Truth
 from seqal.metrics import Scores
 from seqal.models import hub
 from seqal.project.core import Core
-from seqal.selection.blind import audit_order
+from seqal.selection.blind import AUDITS_AHEAD, audit_order
 from seqal.status import Status, effort_of, status_of
 from seqal.store.checkpoints import Checkpoint, pack
 from seqal.store.history import History
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 # A checkpoint tags a fixed sample, to compare models on, and the sentences that the audit will
 # soon reach, so that an early model is scored on later answers too.
 _COMPARED_WORDS = 8000
-_AUDITS_AHEAD = 600
 
 
 class Training(Core):
@@ -151,7 +150,7 @@ class Training(Core):
         features = learner.features(history)
         parts = [wanted, features.passages.sentences(features.passages.sample(_COMPARED_WORDS))]
         if len(wanted):
-            ahead = audit_order(history, self.config)[: len(wanted) + _AUDITS_AHEAD]
+            ahead = audit_order(history, self.config)[: len(wanted) + AUDITS_AHEAD]
             encoded = (
                 part for part in (seen, last.sentences if last else None) if part is not None
             )

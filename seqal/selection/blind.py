@@ -12,6 +12,7 @@ from seqal.store.history import History
 from seqal.store.replay import Asked
 
 DEFAULT_AUDIT_SHARE = 0.15
+AUDITS_AHEAD = 600
 # A round makes up for earlier ones by at most this many times its own share.
 _CATCH_UP = 2
 
@@ -25,6 +26,14 @@ def audit_share(history: History, config: Config) -> float:
 def audit_order(history: History, config: Config) -> Indices:
     """The pool's sentences in a random order, which more text only adds to."""
     return np.argsort(np.random.default_rng([config.seed, 1, 1]).random(len(history.pool)))
+
+
+def kept_for_audit(history: History, config: Config) -> Indices:
+    """The sentences that the audit may come to, which machines are kept from."""
+    if not audit_share(history, config):
+        return np.zeros(0, np.int64)
+    ahead = min(AUDITS_AHEAD, round(DEFAULT_AUDIT_SHARE * len(history.pool)))
+    return audit_order(history, config)[: len(history.audited) + ahead]
 
 
 def plan_audit(

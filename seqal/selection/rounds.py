@@ -124,7 +124,7 @@ class Round:
             history.unaudited,
             askable,
             self.posterior if has_model else None,
-            self._vectors,
+            self.vectors,
             budget,
             self.config,
             np.random.default_rng([self.config.seed, history.rounds, *turn]),
@@ -143,8 +143,8 @@ class Round:
         for (start, end), cost in within_budget(candidates, ordered):
             asked = Asked.about(pool, candidates.words[start], end - start, strategy.kind)
             if node := posed.get((start, end)):
-                options = compress(book.in_force.values(), nodes[node])
-                asked = replace(asked, node=node, options=list(options))
+                options = book.ids_of(compress(book.in_force, nodes[node]))
+                asked = replace(asked, node=node, options=options)
             if self.pace and candidates.is_quicker_afresh(start, end):
                 self._afresh.add(asked.place)
             self.costs[asked.place] = cost
@@ -157,7 +157,7 @@ class Round:
         assert self.learner
         return self.learner.features(self.history)
 
-    def _vectors(self, words: Indices) -> Vectors:
+    def vectors(self, words: Indices) -> Vectors:
         if self.learner is None:
             return np.zeros((len(words), 1), np.float32)
         return self._features.vectors(words)

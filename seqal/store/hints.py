@@ -10,26 +10,31 @@ from seqal.annotations import Annotations
 from seqal.corpus import Indices
 from seqal.labels import LabelBook
 from seqal.questions import Answer
+from seqal.tagset import label_of
 
 # Until it is checked, a labeler counts as having agreed so many times out of so many.
 _PRIOR_AGREED, _PRIOR_CHECKED = 3, 4
-# The weight left to each tag that a labeler did not give: a share of its odds of being wrong.
-_OTHER_TAGS_SHARE = 0.25
+# The least and most weight left to a tag that a labeler did not give.
 _OTHER_TAGS_RANGE = 0.02, 0.9
 
 
 @dataclass(frozen=True, eq=False)
 class MachineLabel:
-    """`answer` has no marks if the labeler abstained. `signals` are for the difference classifier.
+    """`answer` has no marks if the labeler abstained.
 
-    One that is a `check` was also put to a person, and only measures the labeler.
+    One that is a `check` teaches nothing: it only measures the labeler, if a person answers there.
     """
 
     answer: Answer
     start: int
     end: int
-    signals: list[float]
     check: bool
+    # How many labels the project had ever had.
+    labels: int
+
+    @property
+    def key(self) -> tuple[str, int, int, int]:
+        return self.answer.annotator, self.answer.sentence, self.start, self.end
 
 
 @dataclass(frozen=True)
@@ -84,37 +89,63 @@ def records_of(guesses: Iterable[Guess], people: Annotations) -> dict[str, Recor
     return records
 
 
-def with_guesses(people: Annotations, guesses: list[Guess]) -> Annotations:
+def with_guesses(people: Annotations, guesses: list[Guess], book: LabelBook) -> Annotations:
     """A machine's tag is only likelier than the others, so it weighs less than a person's."""
-    used = [guess for guess in guesses if not guess.logged.check]
-    if not used:
-        return people
-    odds = {name: 1 / one.reliability - 1 for name, one in records_of(guesses, people).items()}
-    others = np.clip(
-        [_OTHER_TAGS_SHARE * odds[one.logged.answer.annotator] for one in used], *_OTHER_TAGS_RANGE
+    hinted, tagset = people, people.tagset
+    ids = np.array(
+        [book.in_force.get(label_of(tag, tagset.scheme) or "", -1) for tag in tagset.tags]
     )
-    words, tags = np.hstack([(one.words, one.tags) for one in used])
-    weights = np.repeat(others, [len(one.words) for one in used])[:, None].repeat(
-        len(people.tagset), 1
+    for name in dict.fromkeys(one.logged.answer.annotator for one in guesses):
+        own = [one for one in reversed(guesses) if one.logged.answer.annotator == name]
+        if used := [one for one in own if not one.logged.check]:
+            words, tags, known_labels = _latest(used)
+            weights = _likelihoods(own, people)[tags]
+            # It says nothing against a label that came later.
+            weights[ids >= known_labels[:, None]] = _OTHER_TAGS_RANGE[1]
+            hinted = hinted.with_soft(words, weights)
+    return hinted
+
+
+def _latest(guesses: list[Guess]) -> Indices:
+    """(3, words): each word once, with its first tag here and the number of labels at that time."""
+    rows = np.hstack(
+        [(one.words, one.tags, np.full_like(one.tags, one.logged.labels)) for one in guesses]
     )
-    weights[np.arange(len(tags)), tags] = 1
-    return people.with_soft(words, weights)
+    return rows[:, np.unique(rows[0], return_index=True)[1]]
+
+
+def _likelihoods(guesses: list[Guess], people: Annotations) -> NDArray[np.float32]:
+    """[given, true]: how likely the labeler is to give a tag, against when that tag is true."""
+    words, tags, _ = _latest(guesses)
+    size, known = len(people.tagset), people.known[words]
+    counts = _PRIOR_AGREED * np.eye(size) + (_PRIOR_CHECKED - _PRIOR_AGREED) / size
+    np.add.at(counts, (tags[known], people.tags[words[known]]), 1)
+    chances = counts / counts.sum(0)
+    ratios = (chances / chances.diagonal()[:, None]).clip(*_OTHER_TAGS_RANGE)
+    return np.asarray(np.maximum(ratios, np.eye(size)), np.float32)
 
 
 def with_verdicts(
-    annotations: Annotations, verdicts: Iterable[tuple[slice, NDArray[np.bool_], bool]]
+    annotations: Annotations, verdicts: Iterable[tuple[slice, list[int], bool]], book: LabelBook
 ) -> Annotations:
-    """From (words, labels asked about, yes), oldest first. In a conflict, the later holds."""
-    tagset, spans = annotations.tagset, dict(annotations.spans)
-    anything = np.append(np.ones(len(tagset.labels), bool), tagset.scheme == "spans")
-    for words, labels, is_yes in verdicts:
-        said = anything & (np.append(labels, False) == is_yes)
-        left = spans.get((words.start, words.stop), anything) & said
-        if said.any():
-            spans[words.start, words.stop] = left if left.any() else said
-    limited, rows = [], []
-    for (start, end), possible in spans.items():
-        if end - start == 1 or not possible[-1]:
+    """From (words, ids of the labels asked about, yes), oldest first. The later wins a conflict.
+
+    What is left is worked out by id, so that it follows later merges and removals.
+    """
+    tagset, left = annotations.tagset, dict[tuple[int, int], set[int | None]]()
+    anything: set[int | None] = {*range(len(book.entries)), *[None] * (tagset.scheme == "spans")}
+    for words, options, is_yes in verdicts:
+        said = anything.intersection(options) if is_yes else anything.difference(options)
+        left[words.start, words.stop] = (left.get((words.start, words.stop), said) & said) or said
+    spans, limited, rows = {}, [], []
+    for (start, end), numbers in left.items():
+        names = {None if number is None else book.name_now(number) for number in numbers}
+        possible = np.array(
+            [*(one in names for one in tagset.labels), None in names and None in anything]
+        )
+        if possible.any():
+            spans[start, end] = possible
+        if possible.any() and (end - start == 1 or not possible[-1]):
             limited.append(np.arange(start, end))
             rows.append(tagset.inside(possible[:-1], end - start))
             rows[-1][:, 0] += possible[-1]

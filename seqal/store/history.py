@@ -18,9 +18,6 @@ from seqal.store.replay import Asked, Replay
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN
 
-# The metadata field that names the machine which wrote a document.
-SYNTHETIC = "synthetic"
-
 
 class History(Replay):
     @cached_property
@@ -43,14 +40,23 @@ class History(Replay):
     @cached_property
     def trainable(self) -> Annotations:
         """What a final model learns from."""
-        hinted = with_verdicts(with_guesses(self.annotations, self.guesses), self._verdicts())
+        hinted = with_guesses(self.annotations, self.guesses, self.labels)
+        hinted = with_verdicts(hinted, self._verdicts(), self.labels)
         return hinted.without(self.holdout)
 
     @property
     def guesses(self) -> list[Guess]:
-        new = self._machine_labels[len(self._guesses) :]
-        self._guesses += [Guess.of(one, self.annotations, self.labels) for one in new]
-        return self._guesses
+        """The latest label of each machine on each region."""
+        for logged in self._machine_labels[self._guessed :]:
+            self._guesses[logged.key] = Guess.of(logged, self.annotations, self.labels)
+        self._guessed = len(self._machine_labels)
+        return list(self._guesses.values())
+
+    @property
+    def machine_taught(self) -> Indices:
+        """The sentences on which models learn from a machine."""
+        used = (one.logged for one in self.guesses if len(one.words) and not one.logged.check)
+        return np.unique(np.fromiter((one.answer.sentence for one in used), np.int64))
 
     @property
     def has_holdout_answers(self) -> bool:
@@ -59,23 +65,18 @@ class History(Replay):
     def verdict(self, asked: Asked, annotator: str | None = None) -> bool | None:
         """What most people last said to a yes-no question, or a ruling. Ties go to the latest."""
         answers = [one.answer for one in self.answers.about(asked.sentence, asked.id, annotator)]
-        if answers and answers[-1].origin == "adjudicated":
-            return answers[-1].verdict
+        if rulings := [one for one in answers if one.origin == "adjudicated"]:
+            return rulings[-1].verdict
         latest = {one.annotator: (number, one.verdict) for number, one in enumerate(answers)}
         said = [
             verdict for _, verdict in sorted(latest.values(), reverse=True) if verdict is not None
         ]
         return max(said, key=said.count, default=None)
 
-    def _verdicts(self) -> Iterator[tuple[slice, NDArray[np.bool_], bool]]:
+    def _verdicts(self) -> Iterator[tuple[slice, list[int], bool]]:
         for asked in self.asked.values():
             if asked.kind == "yes-no" and (verdict := self.verdict(asked)) is not None:
-                names = {self.labels.name_now(number) for number in asked.options}
-                yield (
-                    self.words_of(asked),
-                    np.array([one in names for one in self.labels.in_force], bool),
-                    verdict,
-                )
+                yield self.words_of(asked), asked.options, verdict
 
     @cached_property
     def unaudited(self) -> Annotations:
@@ -99,15 +100,11 @@ class History(Replay):
 
     @property
     def touched(self) -> Indices:
-        """The sentences that have ever had an answer, or that wait for one."""
+        """The sentences that have ever had an answer or a machine's label, or that wait for one."""
         waiting = (one.sentence for one in self.asked.values() if one.id not in self.released)
-        return np.unique(np.array([*self.answers.sentences, *waiting], np.int64))
-
-    @property
-    def synthetic(self) -> Indices:
-        """The sentences that a machine wrote."""
-        marks = [SYNTHETIC in one.fields for one in self.pool.metadata]
-        return np.flatnonzero(np.array(marks, bool)[self.pool.document_of_sentence])
+        return np.unique(
+            np.array([*self.answers.sentences, *waiting, *self.machine_taught], np.int64)
+        )
 
     @property
     def new_and_unseen(self) -> list[str]:

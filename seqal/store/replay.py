@@ -56,6 +56,8 @@ class Replay:
         self.split_by: str | None = None
         # For each sentence that was added again with other word bounds, those that it stands for.
         self.copies: dict[int, range] = {}
+        # The sentences that a machine wrote.
+        self.synthetic: Indices = np.zeros(0, np.int64)
         self._first_labels: LabelBook | None = None
         self._held_out: dict[str, TaggedCorpus] = {}
         self.is_warm = False
@@ -73,7 +75,8 @@ class Replay:
         # The questions that were asked on the page, which may hand them to someone else.
         self.on_page: list[str] = []
         self._machine_labels: list[MachineLabel] = []
-        self._guesses: list[Guess] = []
+        self._guesses: dict[object, Guess] = {}
+        self._guessed = 0
         self._label_sets: dict[tuple[int, ...], None] = {}
         self._settled: Annotations | None = None
         self._unsettled: set[int] = set()
@@ -93,7 +96,7 @@ class Replay:
         if kind in ("labels", "pool"):
             self._settled = None
         if kind == "labels" or body.get("forget"):
-            self._guesses = []
+            self._guesses, self._guessed = {}, 0
         if kind not in ("recall", "scores", "checkpoint"):
             for derived in ("trainable", "unaudited", "audited"):
                 vars(self).pop(derived, None)
@@ -145,6 +148,9 @@ class Replay:
             case "scores":
                 self.scores.append(body)
             case "machine labels":
+                self.synthetic = np.union1d(
+                    self.synthetic, np.array(body.get("written", ()), np.int64)
+                )
                 self._machine_labels = [
                     *(
                         one

@@ -90,9 +90,12 @@ def test_machine_labels_teach_but_stay_apart(project, small, truthful):
 def test_a_persons_answer_outweighs_a_machines_and_an_abstention_says_nothing(project, small):
     assert project.label_with(silent, "10q") == Record(10, 10) and not project.can_train()
     project.label_with(blind, "100%", "random")
-    before = Ranker(project.path)._history.trainable.soft[1].min()
+    assert project.label_with(blind, "100%", "random").asked == 0
+    audited = [one.sentence for one in project.ask("600w") if one.kind == "audit"]
+    assert audited and not np.isin(audited, Ranker(project.path)._history.machine_taught).any()
+    before = Ranker(project.path)._history.trainable.soft[1][:, 1].max()
     project.add(labelled=small.select(np.arange(100)))
-    after = Ranker(project.path)._history.trainable.soft[1].min()
+    after = Ranker(project.path)._history.trainable.soft[1][:, 1].max()
     assert 0 < before < after < 1
     assert project.export(whole_pool=True, machine=True).tags[:900] == small.tags[:900]
 
@@ -121,8 +124,8 @@ def test_the_person_is_asked_where_a_weak_labeler_differs(new_project, small, or
         answer(project, questions, oracle)
     guesses, truth = Ranker(project.path)._history.guesses[-100:], np.array(small.tags)
     wrong = np.array([any(tag.endswith("PER") for tag in truth[one.words]) for one in guesses])
-    checked = np.array([one.logged.check for one in guesses])
-    assert wrong[checked].mean() > wrong[~checked].mean()
+    doubted = np.array([one.logged.check for one in guesses])
+    assert wrong[doubted].mean() > 2 * wrong[~doubted].mean()
 
 
 def test_priced_labelers_get_work_by_their_worth(new_project, oracle, truthful):

@@ -266,7 +266,7 @@ def test_the_cap_holds_in_parallel_and_over_runs(server, new_job, tokens, caplog
     server.reply = lambda body: completion(tokens=tokens)
     job = new_job(MANY, max_tokens=5000, parallel=8)
     guesses, sent = label(job), len(server.bodies)
-    assert 0 < guesses.count(ADA) == sent == 12 - guesses.count(None) < 12
+    assert 0 < guesses.count(ADA) == sent == 12 - guesses.count([]) < 12
     assert (
         sum(tokens or len(json.dumps(body)) for body in server.bodies) <= Ledger(job.folder).spent
     )
@@ -290,7 +290,7 @@ def test_passing_faults_are_retried(server, new_job, tmp_path):
 
 def test_retries_that_may_be_billed_keep_to_the_cap(server, new_job):
     server.reply = lambda body: failure(504)
-    assert label(new_job(retries=9, max_tokens=3500)) == [None]
+    assert label(new_job(retries=9, max_tokens=3500)) == [[]]
     assert len(server.bodies) == 2
 
 

@@ -19,10 +19,16 @@ def aggregate_answers(
     """Of the sentences that `people` knows. Rulings, reviews and second looks are final."""
     votes, final = [], []
     for sentence in np.unique(history.pool.sentence_of_word[people.known]).tolist():
+        # Whoever has ruled here may still correct that.
+        rulers: dict[str, set[int]] = {}
+        source = history.pool.source(sentence)
         for entry, tags in history.said_about(sentence):
             answer, asked = entry.answer, history.asked.get(entry.answer.question or "")
             votes.append((answer.annotator, sentence, tags))
             if answer.origin == "adjudicated" or (asked and asked.kind in SECOND_KINDS):
+                final.append((sentence, tags, ()))
+                rulers.setdefault(answer.annotator, set()).update(answer.words(source))
+            elif answer.annotator in rulers and rulers[answer.annotator] & answer.words(source):
                 final.append((sentence, tags, ()))
     rulings = Annotations.from_answers(history.pool, people.tagset, final)
     return aggregate(

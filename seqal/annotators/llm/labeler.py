@@ -26,7 +26,8 @@ class LLMLabeler:
             prompts.labelling(job, words, examples)
             for words, examples in zip(sentences, choose_examples(job), strict=True)
         ]
-        replies = Asker(self._endpoint, job.folder).ask(requests)
+        asker = Asker(self._endpoint, job.folder)
+        replies = asker.ask(requests)
         guesses = [
             read_tags(reply or "", words, job.answers.tagset)
             for reply, words in zip(replies, sentences, strict=True)
@@ -34,7 +35,8 @@ class LLMLabeler:
         if unusable := guesses.count(None) - replies.count(None):
             cause = "its reply was cut off, was a refusal, or did not fit the words"
             tell([f"the LLM abstained on {counted(unusable, 'question')}, as {cause}"])
-        return guesses
+        unsent = (asker.at_cap and reply is None for reply in replies)
+        return [[] if is_unsent else one for one, is_unsent in zip(guesses, unsent, strict=True)]
 
     def write(self, job: Job, label: str, count: int) -> list[Written]:
         """Up to `count` new sentences that have the label, each as its words and IOB2 tags."""

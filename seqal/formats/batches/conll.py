@@ -92,7 +92,14 @@ def replies(lines: list[tuple[str, str]], file: str) -> Iterator[Reply | Fault]:
             yield Fault(block.place, f"the answer is {quote(said)}; write yes, no or ?")
         elif "answer" in block.fields:
             verdict = YES_OR_NO.get(said) if said else None
-            yield Reply(block.place, None, block.fields["id"], file=file, verdict=verdict)
+            yield Reply(
+                block.place,
+                None,
+                block.fields["id"],
+                file=file,
+                verdict=verdict,
+                origin="unsure" if said == UNKNOWN else None,
+            )
         elif reviewed not in YES_OR_NO:
             yield Fault(block.place, f"reviewed is {quote(reviewed)}; write yes or no")
         elif not block.broken:
