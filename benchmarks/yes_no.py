@@ -7,7 +7,6 @@ import tempfile
 from collections import Counter
 from functools import cache
 
-import numpy as np
 from corpora import parser, print_row, read_split
 
 import seqal
@@ -21,8 +20,8 @@ TREE = {
     "times": ["DATE", "TIME"],
     "other": ["TITLE_AFFIX", "PHONE"],
 }  # fmt: skip
-ENTITIES = 2000
-ROUND = "200q"
+# A round asks this share of the questions so far, and at least so many.
+GROWTH, SMALLEST_ROUND = 0.2, 200
 
 
 def best_fixed(counts: Counter[str]) -> int:
@@ -53,11 +52,10 @@ def best_fixed(counts: Counter[str]) -> int:
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("corpus")
-    options.add_argument("--strategies", nargs="+", default=("eig", "edc", "erc"))
+    options.add_argument("--strategies", nargs="+", default=["eig"])
     given = options.parse_args()
     pool = read_split(given.data / given.corpus, "train")
     spans = [(n, *span) for n, tags in enumerate(pool.sentence_tags()) for span in spans_of(tags)]
-    spans = [spans[n] for n in np.random.default_rng(0).permutation(len(spans))[:ENTITIES]]
     fixed, oracle = best_fixed(Counter(label for *_, label in spans)), Oracle(pool, TREE)
     print_row("best fixed order", f"{fixed / len(spans):.2f}")
     for strategy in given.strategies:
@@ -71,7 +69,7 @@ def main() -> None:
             wanted, asked = {span[:3] for span in spans}, 0
             while questions := [
                 one
-                for one in project.ask(ROUND, strategy)
+                for one in project.ask(f"{max(SMALLEST_ROUND, int(GROWTH * asked))}q", strategy)
                 if (one.sentence, one.start, one.end) in wanted
             ]:
                 project.answer_all(seqal.Reply.to(one, oracle.verdict(one)) for one in questions)

@@ -213,7 +213,7 @@ class Config(_Section):
             if key == "llm.url" and set(str(value)) & set("@?#"):
                 # Settings are stored, so this is refused here, and without being shown.
                 raise ConfigError(
-                    f"{place}: llm.url may hold no credentials or query; put a key in the environment"
+                    f"{place}: llm.url may hold no credentials or query; see llm.key_variable"
                 )
             values[key] = value
         nested: dict[str, Any] = {}

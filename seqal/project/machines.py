@@ -18,7 +18,7 @@ from seqal.questions import Question
 from seqal.selection.blind import kept_for_audit
 from seqal.selection.budget import Budget
 from seqal.store.hints import MachineLabel, Record, records_of
-from seqal.store.history import Asked
+from seqal.store.replay import Asked
 
 if TYPE_CHECKING:
     from seqal.annotators.job import Labeler
