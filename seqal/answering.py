@@ -44,7 +44,7 @@ class Intake:
     receipt: Receipt = field(default_factory=Receipt)
     notes: list[str] = field(default_factory=list)
     _seen: dict[object, tuple[str, Cells]] = field(default_factory=dict)
-    _by_sentence: dict[int, list[tuple[str, list[str]]]] = field(default_factory=dict)
+    _by_sentence: dict[object, list[tuple[str, list[str]]]] = field(default_factory=dict)
 
     def check(self, replies: Iterable[Reply | Fault]) -> "Intake":
         for reply in replies:
@@ -258,7 +258,7 @@ class Intake:
         return True
 
     def _note_clashes(self, reply: Reply, sentence: int, tags: list[str]) -> None:
-        others = self._by_sentence.setdefault(sentence, [])
+        others = self._by_sentence.setdefault((sentence, reply.annotator), [])
         for place, earlier in others:
             pairs = zip(earlier, tags, strict=True)
             if any(a != b and UNKNOWN not in (a, b) for a, b in pairs):
