@@ -66,16 +66,7 @@ class Asking(Machines):
                 checkpoint = self._checkpoint(history, audits, made.seen)
             if offers:
                 made.questions, labels = self._router(made).share_out(offers)
-            # A large test set takes long to encode, so rounds score it only once that is wanted.
-            test, is_wanted = (
-                history.held_out("test"),
-                history.scores or self.config.stopping.target_f1,
-            )
-            point = (
-                self._test_point(history)
-                if test and (is_wanted or len(test.tags) <= _SMALL_TEST_WORDS)
-                else None
-            )
+            point = self._test_point(history) if self._scores_test(history) else None
             self._keep(labels)
             if point:
                 with self._writing() as (_, transaction):
@@ -208,6 +199,11 @@ class Asking(Machines):
                         "round", {"strategy": chosen.name, "questions": [asked], "via": "stream"}
                     )
                 yield history.question(asked.id)
+
+    def _scores_test(self, history: History) -> bool:
+        """A large test set takes long to encode, so rounds score it only once that is wanted."""
+        test, is_wanted = history.held_out("test"), history.scores or self.config.stopping.target_f1
+        return bool(test and (is_wanted or len(test.tags) <= _SMALL_TEST_WORDS))
 
     def _example(self, history: History, text: str) -> NDArray[np.float32]:
         """The vectors of a phrase, or of the words in square brackets of a sentence."""
