@@ -92,7 +92,7 @@ def test_a_malformed_file_gives_a_line_for_each_fault(cli):
         ("status nowhere", "not a project"),
         ("init p --pool pool.conll --set sede=1", "did you mean 'seed'"),
         ("query project --budget 5 --out b.jsonl", "not a budget"),
-        ("query project --budget 5q --out b.xlsx", ".jsonl or .conll"),
+        ("query project --budget 5q --out b.docx", ".jsonl, .conll"),
         ("answer project missing.jsonl", "no such file"),
         ("train project --out m", "no labelled answers"),
         ("tag nowhere pool.conll --out t.conll", "not a model"),
