@@ -105,7 +105,7 @@ def test_a_misspelt_rule(load):
 @pytest.mark.parametrize(
     ("span", "shown"),
     [
-        ([3, 7, "LOC"], "runs past the text of 6"),
+        ([3, 8, "LOC"], "runs past the text of 6"),
         ([4, 2, "LOC"], "not a span"),
         (["2", 6, "LOC"], "not a span"),
         ([2, 6, 7], "the label 7"),

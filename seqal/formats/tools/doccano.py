@@ -82,7 +82,7 @@ def _in_code_points(text: str, marks: list[Mark]) -> list[Mark]:
     fits = [
         sum((one.start in starts) + (one.end in ends) for one in row) for row in (marks, shifted)
     ]
-    return shifted if fits[1] > fits[0] else marks
+    return shifted if fits[0] < fits[1] == 2 * len(marks) else marks
 
 
 def marks_in(key: str, spans: Any) -> Iterator[Mark]:
