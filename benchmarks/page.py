@@ -23,9 +23,7 @@ from playwright.sync_api import sync_playwright
 import seqal
 from seqal.simulation.oracle import Oracle
 
-PRESSES = 100
-READING_S = 0.4
-PEOPLE, ANSWERS_EACH = 10, 30
+PEOPLE, ANSWERS_EACH = 10, 10
 
 # From the key going down to the frame after the one that shows another question.
 TIMER = """() => {
@@ -48,8 +46,8 @@ def call(address: str, path: str, body: dict[str, Any]) -> dict[str, Any]:
         return dict(json.load(reply))
 
 
-def one_person(address: str) -> None:
-    """Suggestions are accepted far faster than anyone reads, so that training never rests."""
+def one_person(address: str, presses: int, reading_s: float) -> None:
+    """Each suggestion is accepted after so many seconds."""
     while (first := call(address, "state", {})["answers_ranked"]) is None:
         time.sleep(0.1)
     given: list[float] = []
@@ -62,8 +60,8 @@ def one_person(address: str) -> None:
         page.goto(address)
         page.wait_for_selector("#sentence .word")
         page.evaluate(TIMER)
-        while len(delays) < PRESSES:
-            if len(given) < PRESSES and time.monotonic() > max(given, default=0) + READING_S:
+        while len(delays) < presses:
+            if len(given) < presses and time.monotonic() > max(given, default=0) + reading_s:
                 given.append(time.monotonic())
                 page.keyboard.press("Enter")
             time.sleep(0.1)
@@ -88,7 +86,7 @@ def many_people(address: str, project: seqal.Project, oracle: Oracle) -> None:
             body = {"key": name + card["id"], "question": card["id"], "sentence": card["sentence"]}
             call(address, f"answer?name={name}", body | {"tags": tags})
             saved.append((card["id"], tags, time.perf_counter() - began))
-            time.sleep(2 * READING_S)
+            time.sleep(0.8)
         return saved
 
     with ThreadPoolExecutor(PEOPLE) as people:
@@ -106,6 +104,8 @@ def main() -> None:
     options.add_argument("corpus")
     options.add_argument("--labelled", default="4000w")
     options.add_argument("--encoded", action="store_true", help="start from the cache under --out")
+    options.add_argument("--presses", type=int, default=20)
+    options.add_argument("--reading", type=float, default=3, help="seconds for each question")
     given = options.parse_args()
     pool = read_split(given.data / given.corpus, "train")
     with tempfile.TemporaryDirectory() as folder:
@@ -119,7 +119,7 @@ def main() -> None:
             try:
                 address = server.stdout.readline().strip()
                 print_row("", "median", "95th percentile", "longest")
-                one_person(address)
+                one_person(address, given.presses, given.reading)
                 many_people(address, project, oracle)
             finally:
                 server.send_signal(signal.SIGINT)

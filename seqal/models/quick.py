@@ -7,13 +7,12 @@ from seqal.models.tagger import Tagger
 from seqal.models.training import Lesson, steps_for
 from seqal.store.history import History
 
-# With more steps than this, the last model is trained on for half as many.
-_MOST_STEPS = 330
+_FURTHER_STEPS = 50
 _GROWTH = 1.1
 
 
 class QuickLearner(Learner):
-    """It starts afresh while that is quick, and after that whenever the answers grow by a tenth."""
+    """It starts afresh when the answers have grown by a tenth, and else trains a little further."""
 
     is_afresh = True
     _latest: tuple[object, Tagger] | None = None
@@ -31,7 +30,6 @@ class QuickLearner(Learner):
         self.is_afresh = (
             last is None
             or (last.tagset, last.featurizer) != (annotations.tagset, features.featurizer)
-            or steps <= _MOST_STEPS
             or not self._afresh_at / _GROWTH < words < self._afresh_at * _GROWTH
         )
         if self.is_afresh:
@@ -39,7 +37,7 @@ class QuickLearner(Learner):
         else:
             annotations = self._crowd.settled(history, annotations)
             tagger = Tagger.fit(
-                features, annotations, self._config, last, Lesson(_MOST_STEPS / 2 / steps)
+                features, annotations, self._config, last, Lesson(_FURTHER_STEPS / steps)
             )
             tagger = replace(tagger, source=self._renamed_source(history))
         self._latest = key, tagger

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 QUEUED = Budget(600, "seconds")
 # A ranking looks at this many of the encoded words, and at the sentences that it chose last time.
-RANKED_WORDS = 50_000
+RANKED_WORDS = 40_000
 _ENCODED_AT_ONCE = 600
 _ROUTED = 8
 _ASKED_BETWEEN_RANKINGS = 10

@@ -22,6 +22,7 @@ logger = logging.getLogger("seqal")
 
 _POLL_S = 0.05
 _ENCODING_S = 0.25
+_ENCODING_TURN = 5
 _RESTART_S = 5
 _PREDICTION_S = 90
 
@@ -58,6 +59,9 @@ class Trainer:
         self._thread.join()
 
     def _spawn(self) -> None:
+        # The process inherits this. One core is left to the server and the browser.
+        for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+            os.environ.setdefault(name, str(max(1, min(8, (os.cpu_count() or 2) - 1))))
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         arguments = self._desk.path.absolute(), *self._asking, theirs
@@ -89,8 +93,6 @@ class Trainer:
 
 def _work(folder: Path, strategy: str, labelers: Sequence[str], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # One core is left to the server and the browser.
-    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, min(8, (os.cpu_count() or 2) - 1))))
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, BrokenPipeError):
         try:
@@ -100,11 +102,12 @@ def _work(folder: Path, strategy: str, labelers: Sequence[str], pipe: Connection
 
 
 def _keep_ranking(ranker: Ranker, strategy: str, labelers: Sequence[str], pipe: Connection) -> None:
-    while True:
+    for turn in count(1):
         if ranking := ranker.rank(strategy, labelers):
             pipe.send(ranking)
             ranker.keep_score()
-        is_busy = ranker.encode_more(_ENCODING_S)
+        # Answers come first, but the pool in view still grows while they never let up.
+        is_busy = bool(ranking and turn % _ENCODING_TURN) or ranker.encode_more(_ENCODING_S)
         if pipe.poll(0 if is_busy else _POLL_S):
             number, text = pipe.recv()
             try:

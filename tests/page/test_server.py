@@ -18,7 +18,6 @@ import uvicorn
 from pytest import approx
 
 import seqal
-from seqal.models import quick
 from seqal.project.desk import Desk
 from seqal.project.ranking import Ranker
 from seqal.selection.pace import fit_pace
@@ -142,8 +141,7 @@ def test_leases(new_project):
     assert first in held
 
 
-def test_answers_change_the_ranking_and_the_estimate(project, oracle, monkeypatch):
-    monkeypatch.setattr(quick, "_MOST_STEPS", 64)
+def test_answers_change_the_ranking_and_the_estimate(project, oracle):
     desk, ranker, afresh = Desk(project.path), Ranker(project.path), []
     for _ in range(12):
         for _ in range(8 if len(afresh) < 9 else 1):
