@@ -145,6 +145,10 @@ class TrainingConfig(_Section):
     words_per_step: Count
 
 
+class CacheConfig(_Section):
+    max_gb: Positive
+
+
 class HardwareConfig(_Section):
     precision: Literal["auto", "bfloat16", "float32"]
 
@@ -173,6 +177,7 @@ class Config(_Section):
     crowd: CrowdConfig
     routing: RoutingConfig
     llm: LLMConfig
+    cache: CacheConfig
     hardware: HardwareConfig
     effort: EffortConfig
     simulation: SimulationConfig
@@ -243,6 +248,7 @@ ADJUSTABLE = (
     "crowd",
     "routing",
     "llm",
+    "cache",
     "effort",
     "simulation",
 )
