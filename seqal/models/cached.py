@@ -21,7 +21,7 @@ from seqal.files import staged
 from seqal.models import spelling
 from seqal.models.cache import FeatureCache, Vectors
 from seqal.models.features import Units
-from seqal.models.hardware import compute_type, transformer_device
+from seqal.models.hardware import compute_type, transformer_device, uses_int8
 from seqal.models.passages import SAMPLE_WORDS, Passages, comes_in_documents
 from seqal.models.projection import Projection, quantize
 from seqal.models.transformer import Passage, Transformer
@@ -178,11 +178,18 @@ class CachedFeatures:
 
 def _transformer(config: Config) -> Transformer:
     device = transformer_device()
-    return Transformer(config.encoder, compute_type(config.hardware, device), device)
+    return Transformer(
+        config.encoder,
+        compute_type(config.hardware, device),
+        device,
+        uses_int8(config.hardware, device),
+    )
 
 
 def _key(config: Config, data: bytes, *more: object) -> str:
-    settings = repr((config.encoder, compute_type(config.hardware, transformer_device()), more))
+    device = transformer_device()
+    precision = compute_type(config.hardware, device), uses_int8(config.hardware, device)
+    settings = repr((config.encoder, precision, more))
     return hashlib.sha256(settings.encode() + data).hexdigest()[:16]
 
 

@@ -1,13 +1,21 @@
 """Where this machine computes fastest, and in what precision."""
 
 import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
 
 import torch
+from threadpoolctl import ThreadpoolController
 
 from seqal.config import HardwareConfig
 from seqal.errors import ConfigError, quote
 
 CPU = torch.device("cpu")
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def transformer_device() -> torch.device:
@@ -35,6 +43,31 @@ def compute_type(hardware: HardwareConfig, device: torch.device = CPU) -> torch.
         has = torch.cpu.get_capabilities()
         fast = bool(has.get("avx512_bf16") or has.get("amx_bf16"))
     return torch.bfloat16 if fast else torch.float32
+
+
+def uses_int8(hardware: HardwareConfig, device: torch.device) -> bool:
+    """Whether a frozen encoder runs in eight bits, which any x86 processor with AVX2 does fast."""
+    is_able = torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2")
+    return hardware.precision == "auto" and device == CPU and bool(is_able)
+
+
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """A core for each item, which is faster than sharing every small step among the cores."""
+    threads = torch.get_num_threads()
+    if threads == 1 or len(items) < threads:
+        return list(map(work, items))
+    with ThreadPoolExecutor(threads, initializer=_keep_to_one_core) as pool:
+        return list(pool.map(work, items))
+
+
+def _keep_to_one_core() -> None:
+    torch.get_num_threads()  # This sets a new thread's count, which would undo the limit later.
+    _thread_pools().limit(limits=1, user_api="openmp")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def mixed_precision(hardware: HardwareConfig, device: torch.device = CPU) -> torch.autocast:

@@ -10,6 +10,8 @@ QUANTUM = 1 / 6
 
 # As if this many words had been seen with no structure at all. It keeps a tiny sample sane.
 _PRIOR_WORDS = 100
+# Few enough to stay in the processor's cache.
+_ROWS_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,9 @@ class Projection:
 
     def __call__(self, vectors: Tensor) -> Tensor:
         """Each word's coordinates, scaled to a mean square of one."""
-        projected = (vectors - self.mean).to(vectors.dtype) @ self.axes.to(vectors.dtype)
+        axes = self.axes.to(vectors.dtype)
+        parts = vectors.split(_ROWS_AT_ONCE)
+        projected = torch.cat([(part - self.mean).to(axes.dtype) @ axes for part in parts])
         return torch.nn.functional.rms_norm(projected.float(), projected.shape[1:])
 
 

@@ -1,10 +1,10 @@
 """A pretrained transformer that gives each word one vector."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,14 +16,17 @@ from seqal import progress
 from seqal.config import EncoderConfig
 from seqal.corpus import Indices, bounds_of
 from seqal.errors import ModelError
-from seqal.models.hardware import CPU
-from seqal.models.hub import encoder_folder
+from seqal.models import int8
+from seqal.models.hardware import CPU, side_by_side
+from seqal.models.hub import description_in, encoder_folder
+from seqal.runs import chunks
 
 # Consecutive sentences of one document: all the context that a word's vector depends on.
 Passage = Sequence[Sequence[str]]
 
 MAX_SUBWORDS_A_WORD = 24
 _BATCH_SUBWORDS = 2048
+_PACKED_SUBWORDS = 768
 _PADDING_STEP = 4
 
 
@@ -37,9 +40,13 @@ class Window(NamedTuple):
 class Transformer:
     """`network` is shared with others that load the same one, so copy it before changing it."""
 
-    def __init__(self, config: EncoderConfig, dtype: torch.dtype, device: torch.device) -> None:
-        self._config = config
-        self._tokenizer, self.network = _load(config, dtype, device)
+    def __init__(
+        self, config: EncoderConfig, dtype: torch.dtype, device: torch.device, in_int8: bool = False
+    ) -> None:
+        self._config, self._dtype = config, dtype
+        in_int8 = in_int8 and int8.supports(description_in(encoder_folder(config)))
+        self._tokenizer, self.network = _load(config, torch.float32 if in_int8 else dtype, device)
+        self._int8 = _in_int8(config, dtype) if in_int8 else None
         self.width: int = len(config.layers) * self.network.config.hidden_size
         positions = getattr(self.network.config, "max_position_embeddings", 512)
         # Some tokenizers name no limit, and others who load a saved one rely on it.
@@ -59,33 +66,22 @@ class Transformer:
         word_bounds = bounds_of(map(len, pieces))
         sentence_bounds = word_bounds[bounds_of(map(len, sentences))]
 
-        # A window's padding depends on that window alone, so its vectors do too.
-        by_length: defaultdict[int, list[Window]] = defaultdict(list)
-        for first, stop in pairwise(bounds_of(map(len, passages)).tolist()):
-            for window in self._windows(sentence_bounds[first : stop + 1]):
-                size = len(self._before) + window.read.stop - window.read.start + len(self._after)
-                by_length[(size // _PADDING_STEP + 1) * _PADDING_STEP].append(window)
+        windows = [
+            window
+            for first, stop in pairwise(bounds_of(map(len, passages)).tolist())
+            for window in self._windows(sentence_bounds[first : stop + 1])
+        ]
+        windows.sort(key=lambda window: window.read.stop - window.read.start)
+        rows = [self._before + subwords[window.read] + self._after for window in windows]
+        states, row_starts = self._run_packed(rows) if self._int8 else self._run_padded(rows)
 
-        if self.network.training:
-            # Each pass over the weights costs much when it has a gradient to give.
-            by_length = defaultdict(list, {max(by_length): list(chain(*by_length.values()))})
-
-        outputs, places, done = [], np.empty(len(subwords), np.int64), 0
-        for length, windows in by_length.items():
-            rows = max(1, _BATCH_SUBWORDS // length)
-            for batch in (windows[i : i + rows] for i in range(0, len(windows), rows)):
-                outputs.append(
-                    self._run([subwords[one.read] for one in batch], length).flatten(0, 1)
-                )
-                for read, kept in batch:
-                    shift = done + len(self._before) - read.start
-                    places[kept] = np.arange(kept.start, kept.stop) + shift
-                    done += length
-        states, starts = torch.cat(outputs), torch.from_numpy(word_bounds[:-1])
+        places = np.empty(len(subwords), np.int64)
+        for (read, kept), start in zip(windows, row_starts.tolist(), strict=False):
+            places[kept] = np.arange(kept.start, kept.stop) + start + len(self._before) - read.start
         if first_subword:
             return states[places[word_bounds[:-1]]]
         return torch.nn.functional.embedding_bag(
-            torch.from_numpy(places), states, starts, mode="mean"
+            torch.from_numpy(places), states, torch.from_numpy(word_bounds[:-1]), mode="mean"
         )
 
     def save(self, folder: Path, network: Any = None) -> None:
@@ -126,12 +122,42 @@ class Transformer:
                 read = slice(max(first - margin, start), min(stop + margin, end))
                 yield Window(read, slice(first, stop))
 
+    def _run_packed(self, rows: list[list[int]]) -> tuple[Tensor, Indices]:
+        """The rows' states, and where each row starts among them."""
+        assert self._int8
+        network, lengths = self._int8, np.array([len(row) for row in rows])
+        bounds = bounds_of(lengths)
+        states = torch.empty(int(bounds[-1]), self.width, dtype=self._dtype)
+
+        def run(batch: Indices) -> None:
+            first, stop = batch[0], batch[-1] + 1
+            columns = states[bounds[first] : bounds[stop]].chunk(len(self._config.layers), 1)
+            for part, found in zip(
+                columns, network(rows[first:stop], self._config.layers), strict=True
+            ):
+                part.copy_(found)
+
+        side_by_side(run, chunks(lengths, _PACKED_SUBWORDS))
+        return states, bounds
+
+    def _run_padded(self, rows: list[list[int]]) -> tuple[Tensor, Indices]:
+        # A row's padding depends on that row alone, so its vectors do too.
+        lengths = [(len(row) // _PADDING_STEP + 1) * _PADDING_STEP for row in rows]
+        if self.network.training:
+            # Each pass over the weights costs much when it has a gradient to give.
+            lengths = [max(lengths)] * len(rows)
+        outputs = []
+        for length, pairs in groupby(zip(lengths, rows, strict=True), itemgetter(0)):
+            alike, size = [row for _, row in pairs], max(1, _BATCH_SUBWORDS // length)
+            for first in range(0, len(alike), size):
+                outputs.append(self._run(alike[first : first + size], length).flatten(0, 1))
+        return torch.cat(outputs), bounds_of(lengths)
+
     def _run(self, rows: list[list[int]], length: int) -> Tensor:
         ids = np.full((len(rows), length), self._tokenizer.pad_token_id or 0, np.int64)
         mask = np.zeros_like(ids)
         for number, row in enumerate(rows):
-            marked = self._before + row + self._after
-            ids[number, : len(marked)], mask[number, : len(marked)] = marked, 1
+            ids[number, : len(row)], mask[number, : len(row)] = row, 1
         layers = self.network(
             input_ids=torch.from_numpy(ids).to(self.network.device),
             attention_mask=torch.from_numpy(mask).to(self.network.device),
@@ -149,6 +175,7 @@ def embedding_table(config: EncoderConfig) -> tuple[Tensor, str]:
 def forget_loaded() -> None:
     """Have the next transformer read from its files, even if they look like the last one's."""
     _load.cache_clear()
+    _in_int8.cache_clear()
 
 
 @contextmanager
@@ -165,6 +192,13 @@ def _quietly() -> Iterator[None]:
         logging.set_verbosity(verbosity)
         if bars:
             logging.enable_progress_bar()
+
+
+@lru_cache(maxsize=1)
+def _in_int8(config: EncoderConfig, dtype: torch.dtype) -> int8.Int8Network:
+    tokenizer, network = _load(config, torch.float32, CPU)
+    example = tokenizer(int8.CALIBRATION_TEXT)["input_ids"]
+    return int8.Int8Network(network, example[: network.config.max_position_embeddings - 2], dtype)
 
 
 @lru_cache(maxsize=1)
