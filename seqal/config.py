@@ -16,7 +16,11 @@ Whole = Annotated[int, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
 Amount = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, lt=1)]
+Chance = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[str, Field(min_length=1)]
+
+# As `training.target`: the sentences that have no answer.
+POOL = "pool"
 
 
 class _Section(BaseModel):
@@ -47,6 +51,8 @@ class HeadConfig(_Section):
     dropout: Share
     input_noise: Amount
     feature_dropout: Share
+    sizes: tuple[Count, ...]
+    gazetteer: str
 
 
 class WordsConfig(_Section):
@@ -84,7 +90,7 @@ class AuditConfig(_Section):
 
 
 class PageConfig(_Section):
-    overlap: Annotated[float, Field(ge=0, le=1)]
+    overlap: Chance
     lease_s: Positive
     idle_s: Positive
 
@@ -143,6 +149,34 @@ class TrainingConfig(_Section):
     batch_words: Count
     steps: Count
     words_per_step: Count
+    adversarial: Share
+    aral: Amount
+    tasks: tuple[Name, ...]
+    task_weight: Positive
+    task_words: Count
+    target: str
+
+
+class SelfTrainingConfig(_Section):
+    method: Literal["none", "confident", "ceal"]
+    words: Count
+    confidence: Share
+    weight: Positive
+
+
+class AugmentationConfig(_Section):
+    copies: Annotated[int, Field(ge=0, le=100)]
+    weight: Positive
+    swap: Chance
+    case: Chance
+    drop: Share
+    misspell: Chance
+
+
+class ConsistencyConfig(_Section):
+    of: Literal["none", "predictions", "hidden"]
+    words: Count
+    weight: Positive
 
 
 class CacheConfig(_Section):
@@ -168,6 +202,9 @@ class Config(_Section):
     words: WordsConfig
     decoder: DecoderConfig
     training: TrainingConfig
+    self_training: SelfTrainingConfig
+    augmentation: AugmentationConfig
+    consistency: ConsistencyConfig
     sampling: SamplingConfig
     selection: SelectionConfig
     audit: AuditConfig
@@ -202,7 +239,7 @@ class Config(_Section):
         return {
             "model": self.model.model_dump(),
             "encoder": self.encoder.model_dump(),
-            "head": self.head.model_dump(include={"hidden", "context"}),
+            "head": self.head.model_dump(include={"hidden", "context", "gazetteer"}),
             "words": words,
             "decoder": {"hidden": self.decoder.hidden},
         }
@@ -280,6 +317,10 @@ def load_config(
     config = source.updated(settings or {})
     if config.sampling.method == "bayesformer" and config.model.encoder != "finetuned":
         raise ConfigError("sampling.method = bayesformer needs model.encoder = finetuned")
+    if (config.head.sizes or config.head.gazetteer) and config.model.encoder != "frozen":
+        raise ConfigError("head.sizes and head.gazetteer need model.encoder = frozen")
+    if config.consistency.of == "predictions" and config.model.decoder == "lstm":
+        raise ConfigError("consistency.of = predictions needs a crf or softmax decoder; use hidden")
     return config
 
 
@@ -300,6 +341,12 @@ def parse_setting(text: str) -> tuple[str, Any]:
         return key, tomllib.loads(f"value = {value}")["value"]
     except tomllib.TOMLDecodeError:
         return key, value
+
+
+def split_task(source: str) -> tuple[Path, int | None]:
+    """`FILE` or `FILE#COLUMN`."""
+    name, mark, column = source.rpartition("#")
+    return (Path(name), int(column)) if mark and column.isdecimal() else (Path(source), None)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from seqal.config import Config, ConfigSource, load_config
+from seqal.config import POOL, Config, ConfigSource, load_config, split_task
 from seqal.corpus import Corpus
 from seqal.errors import ConfigError, InputError, quote, suggest
 from seqal.files import StrPath
@@ -66,23 +66,34 @@ def first_config(
     if warm_start is None:
         if label_map:
             raise ConfigError("a label map is for a warm start; name the model with --warm-start")
-        return _with_vectors_found(hub.pin_encoder(config, text), None), None
+        return _with_files_found(hub.pin_encoder(config, text), None), None
     source = Source.find(warm_start, label_map, config, text)
-    return _with_vectors_found(source.settle(config, text), source.config), source
+    return _with_files_found(source.settle(config, text), source.config), source
 
 
-def _with_vectors_found(config: Config, holder: Config | None) -> Config:
-    """Make the path of a vectors file absolute. A model of the same shape already holds them."""
+def _with_files_found(config: Config, holder: Config | None) -> Config:
+    """Make the paths in the settings absolute. A model of the same shape holds its gazetteer."""
+    training, is_held = config.training, holder is not None and holder.shape == config.shape
+    tasks = [
+        _found("training.tasks", path) + (f"#{column}" if column is not None else "")
+        for path, column in map(split_task, training.tasks)
+    ]
+    paths: dict[str, Any] = {"training.tasks": tasks}
+    if training.target not in ("", POOL):
+        paths["training.target"] = _found("training.target", Path(training.target))
+    if config.head.gazetteer and not is_held:
+        paths["head.gazetteer"] = _found("head.gazetteer", Path(config.head.gazetteer))
     vectors = config.words.vectors
-    is_held = holder is not None and holder.shape == config.shape
-    if not config.is_word_level or is_held or vectors.split(":")[0] in _VECTOR_SOURCES:
-        return config
-    if not Path(vectors).is_file():
-        raise ConfigError(
-            f"words.vectors: there is no file {quote(vectors, 200)}; give one, or "
-            "transformer, spacy:PIPELINE or none"
-        )
-    return config.updated({"words.vectors": str(Path(vectors).resolve())})
+    if config.is_word_level and not is_held and vectors.split(":")[0] not in _VECTOR_SOURCES:
+        remedy = "give one, or transformer, spacy:PIPELINE or none"
+        paths["words.vectors"] = _found("words.vectors", Path(vectors), remedy)
+    return config.updated(paths)
+
+
+def _found(setting: str, path: Path, remedy: str = "check the path") -> str:
+    if not path.exists():
+        raise ConfigError(f"{setting}: there is no file {quote(str(path), 200)}; {remedy}")
+    return str(path.resolve())
 
 
 def other_config(
@@ -99,4 +110,4 @@ def other_config(
         config = own.updated({"encoder": unpinned.model_dump(include=reset)}).updated(
             settings or {}
         )
-    return _with_vectors_found(hub.pin_encoder(config, text), own)
+    return _with_files_found(hub.pin_encoder(config, text), own)

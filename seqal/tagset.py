@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqal.errors import InputError, quote
+from seqal.errors import InputError, quote, suggest
 
 UNKNOWN = "?"
 OUTSIDE = "O"
@@ -146,3 +146,14 @@ class TagSet:
         inside = np.flatnonzero(self.continues)
         legal[inside, inside] = legal[inside - 1, inside] = True
         return legal
+
+
+def label_named(name: str, tagset: TagSet) -> str | None:
+    """The project's label of this name, in any letter case."""
+    if name in tagset.labels:
+        return name
+    return next((label for label in tagset.labels if label.casefold() == name.casefold()), None)
+
+
+def no_such_label(name: str, tagset: TagSet) -> str:
+    return f"the project has no label {quote(name)}; {suggest(name, tagset.labels)}"

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 
 from seqal.annotators.job import Guess, Job
-from seqal.annotators.tagging import label_named, no_such_label
 from seqal.errors import InputError, counted, quote
-from seqal.tagset import OUTSIDE, UNKNOWN, TagSet, is_span_tag, to_iob2
+from seqal.tagset import OUTSIDE, UNKNOWN, TagSet, is_span_tag, label_named, no_such_label, to_iob2
 
 _REMEDY = "return a list with a tag for each word, or None to abstain"
 

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from seqal.annotators.job import Guess, Job
-from seqal.annotators.phrase_lists import read_entries
-from seqal.annotators.phrases import Match, Phrases, Pieces, pieces_of
 from seqal.annotators.tagging import tags_from
+from seqal.formats.phrase_lists import read_entries
+from seqal.phrases import Match, Phrases, Pieces, pieces_of
 from seqal.tagset import Span, TagSet
 
 

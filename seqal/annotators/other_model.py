@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from seqal.annotations import NOT_KNOWN, Annotations
 from seqal.annotators.job import Guess, Job
-from seqal.annotators.tagging import label_named, no_such_label
 from seqal.corpus import Indices, bounds_of
 from seqal.errors import ModelError
 from seqal.models import saving
-from seqal.tagset import UNKNOWN, TagSet, label_of
+from seqal.tagset import UNKNOWN, TagSet, label_named, label_of, no_such_label
 
 if TYPE_CHECKING:
     from seqal.models.features import Features

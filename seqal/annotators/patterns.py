@@ -11,15 +11,15 @@ from spacy.util import get_lang_class
 from spacy.vocab import Vocab, create_vocab
 
 from seqal.annotators.job import Guess, Job
-from seqal.annotators.phrases import Phrases, Pieces, pieces_of
-from seqal.annotators.tagging import label_named, no_such_label, tags_from
+from seqal.annotators.tagging import tags_from
 from seqal.errors import quote
 from seqal.formats import records
 from seqal.formats.reading import Reading
 from seqal.formats.tokenizing import OWN_RULES
 from seqal.models import hub
 from seqal.models.raw import tokenizer_language
-from seqal.tagset import Span, TagSet
+from seqal.phrases import Phrases, Pieces, pieces_of
+from seqal.tagset import Span, TagSet, label_named, no_such_label
 
 _FORM = 'write {"label": "ORG", "pattern": "Acme"}, or give the pattern as a list of tokens'
 

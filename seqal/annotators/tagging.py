@@ -2,19 +2,7 @@
 
 from collections.abc import Iterable
 
-from seqal.errors import quote, suggest
-from seqal.tagset import OUTSIDE, UNKNOWN, Scheme, Span, TagSet
-
-
-def label_named(name: str, tagset: TagSet) -> str | None:
-    """The project's label of this name, in any letter case."""
-    if name in tagset.labels:
-        return name
-    return next((label for label in tagset.labels if label.casefold() == name.casefold()), None)
-
-
-def no_such_label(name: str, tagset: TagSet) -> str:
-    return f"the project has no label {quote(name)}; {suggest(name, tagset.labels)}"
+from seqal.tagset import OUTSIDE, UNKNOWN, Scheme, Span
 
 
 def tags_from(spans: Iterable[Span], length: int, scheme: Scheme) -> list[str]:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -20,7 +20,8 @@ from seqal.corpus import Corpus, Indices
 from seqal.files import staged
 from seqal.models import spelling
 from seqal.models.cache import FeatureCache, Vectors
-from seqal.models.features import Units
+from seqal.models.features import Units, pack, unpack
+from seqal.models.gazetteer import GazetteerFeatures
 from seqal.models.hardware import compute_type, transformer_device, uses_int8
 from seqal.models.passages import SAMPLE_WORDS, Passages, comes_in_documents
 from seqal.models.projection import Projection, quantize
@@ -39,6 +40,7 @@ class CachedFeaturizer:
     config: Config
     projection: Projection
     in_documents: bool
+    gazetteer: GazetteerFeatures = field(default_factory=GazetteerFeatures)
 
     @property
     def document_dimensions(self) -> int:
@@ -47,12 +49,22 @@ class CachedFeaturizer:
 
     @property
     def width(self) -> int:
-        return self.projection.axes.shape[1] + self.document_dimensions + spelling.WIDTH
+        return (
+            self.projection.axes.shape[1]
+            + self.document_dimensions
+            + spelling.WIDTH
+            + self.gazetteer.width
+        )
 
     @cached_property
     def key(self) -> str:
         """Equal for featurizers that give the same features."""
-        return _key(self.config, self.projection.axes.numpy().tobytes(), self.in_documents)
+        return _key(
+            self.config,
+            self.projection.axes.numpy().tobytes(),
+            self.in_documents,
+            *self.gazetteer.entries,
+        )
 
     @cached_property
     def encoder(self) -> Transformer:
@@ -64,19 +76,25 @@ class CachedFeaturizer:
     @torch.no_grad()
     def __call__(self, passages: Sequence[Passage], encoded: Tensor | None = None) -> Vectors:
         features = self.projection(self.encoder.encode(passages) if encoded is None else encoded)
-        words = [word for passage in passages for sentence in passage for word in sentence]
-        parts = [features, torch.from_numpy(spelling.features(words))]
+        sentences = [sentence for passage in passages for sentence in passage]
+        spelt = spelling.features([word for sentence in sentences for word in sentence])
+        parts = [features, *map(torch.from_numpy, (spelt, self.gazetteer(sentences)))]
         if self.document_dimensions:
             parts.append(_mean_by_word(features[:, : self.document_dimensions], passages))
         return quantize(torch.cat(parts, dim=1)).numpy()
 
     def tensors(self) -> dict[str, Tensor]:
-        return vars(self.projection) | {"in_documents": torch.tensor(self.in_documents)}
+        return vars(self.projection) | {
+            "in_documents": torch.tensor(self.in_documents),
+            "gazetteer": pack(self.gazetteer.entries),
+        }
 
     @classmethod
     def from_tensors(cls, config: Config, tensors: dict[str, Tensor]) -> "CachedFeaturizer":
         projection = Projection(tensors["mean"], tensors["axes"])
-        return cls(config, projection, bool(tensors["in_documents"]))
+        listed = unpack(tensors["gazetteer"]) if config.head.gazetteer else ()
+        gazetteer = GazetteerFeatures(tuple(map(tuple, listed)))
+        return cls(config, projection, bool(tensors["in_documents"]), gazetteer)
 
 
 class CachedFeatures:
@@ -99,7 +117,8 @@ class CachedFeatures:
         in_documents = comes_in_documents(corpus, sentences)
         passages = Passages(corpus, in_documents)
         sample = passages.sample(SAMPLE_WORDS, sentences)
-        name = _key(config, passages.keys[sample].tobytes(), in_documents)
+        gazetteer = GazetteerFeatures.read(config.head.gazetteer)
+        name = _key(config, passages.keys[sample].tobytes(), in_documents, *gazetteer.entries)
         saved = folder and folder / f"projection-{name}.safetensors"
         if saved:
             with suppress(FileNotFoundError, SafetensorError):
@@ -115,7 +134,9 @@ class CachedFeatures:
                 advance(len(parts[-1]))
             encoded = torch.cat(parts)
             projection = Projection.fit(encoded, config.encoder.dimensions)
-        features = cls(passages, CachedFeaturizer(config, projection, in_documents), folder)
+        features = cls(
+            passages, CachedFeaturizer(config, projection, in_documents, gazetteer), folder
+        )
         if saved:
             with staged(saved) as draft:
                 draft.write_bytes(safetensors.torch.save(features.featurizer.tensors()))
@@ -140,6 +161,9 @@ class CachedFeatures:
                 self._store(missing[part], vectors)
                 advance(len(vectors))
         self._places[wanted] = self._cache.locate(keys.tolist())
+
+    def of(self, corpus: Corpus) -> "CachedFeatures":
+        return self.featurizer.features(corpus, self._folder and self._folder.parent)
 
     def forget(self) -> None:
         if self._folder is None:

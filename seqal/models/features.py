@@ -37,6 +37,9 @@ class Features(Protocol):
     @property
     def featurizer(self) -> Featurizer: ...
 
+    def of(self, corpus: Corpus) -> "Features":
+        """Another corpus's, from the same featurizer and cached in the same place."""
+
     def encode(self, sentences: Indices | None = None) -> None:
         """Do whatever costly work these sentences, or all, need before `take`."""
 

@@ -16,6 +16,7 @@ from seqal.files import staged
 from seqal.models.features import Features
 from seqal.models.network import Network, fit_features
 from seqal.models.passages import SAMPLE_WORDS
+from seqal.models.sizing import with_size_of
 from seqal.models.tagger import Tagger
 from seqal.models.teaching import anchored, renamed, train_successor
 from seqal.models.training import Lesson
@@ -143,9 +144,10 @@ class Learner:
         except (FileNotFoundError, SafetensorError):
             return None
         tagset, featurizer = history.labels.tagset, self.features(history).featurizer
-        network = Network(featurizer, tagset, self._config)
+        config = with_size_of(weights, self._config)
+        network = Network(featurizer, tagset, config)
         network.load_weights(weights)
-        return Tagger(self._config, tagset, featurizer, network, self._renamed_source(history))
+        return Tagger(config, tagset, featurizer, network, self._renamed_source(history))
 
     def _save(self, tagger: Tagger, path: Path, role: str) -> None:
         if not path.exists():

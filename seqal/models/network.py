@@ -21,6 +21,7 @@ from seqal.models.encoders.tuned import TunedEncoder
 from seqal.models.encoders.words import WordEncoder
 from seqal.models.features import Features, Featurizer
 from seqal.models.kernels import Floats
+from seqal.models.latent import LatentSpace
 from seqal.models.noise import Noise
 from seqal.models.text import TextFeaturizer
 from seqal.runs import Runs, chunks
@@ -58,7 +59,9 @@ class Network(nn.Module):
         super().__init__()
         with seeded(config.seed):
             self.encoder = _encoder(featurizer, config)
-            self.decoder = _decoder(self.encoder.width, tagset, config)
+            self.decoder = new_decoder(self.encoder.width, tagset, config)
+            aral = config.training.aral
+            self.latent = LatentSpace(self.encoder.width, len(tagset)) if aral else None
 
     def forward(self, inputs: NDArray[Any], runs: Runs, noise: Noise | None = None) -> Tensor:
         scores: Tensor = self.decoder(self.encoder(inputs, runs, noise).float())
@@ -98,8 +101,9 @@ class Network(nn.Module):
 
     def load_weights(self, weights: dict[str, Tensor]) -> None:
         expected = {name for name, one in self.named_parameters() if one.requires_grad}
-        if expected != set(weights):
-            raise KeyError(min(expected ^ set(weights)))
+        # No tag depends on the latent space, so a warm start may differ in having one.
+        if odd := [name for name in expected ^ set(weights) if not name.startswith("latent.")]:
+            raise KeyError(min(odd))
         self.load_state_dict(weights, strict=False)
 
     def start_from(self, source: "Network") -> None:
@@ -115,7 +119,7 @@ def _encoder(featurizer: Any, config: Config) -> Head | TunedEncoder | WordEncod
     return WordEncoder(featurizer, config)
 
 
-def _decoder(width: int, tagset: TagSet, config: Config) -> Decoder:
+def new_decoder(width: int, tagset: TagSet, config: Config) -> Decoder:
     if config.model.decoder == "lstm":
         return LSTMDecoder(width, tagset, config.decoder)
     return (CRFDecoder if config.model.decoder == "crf" else SoftmaxDecoder)(width, tagset)

@@ -88,7 +88,7 @@ def _bayes_by_backprop(
     network.load_weights(tagger.network.weights())
     pairs = []
     for name, layer in list(network.named_modules()):
-        if isinstance(layer, nn.Linear) and not name.startswith("encoder.pretrained"):
+        if isinstance(layer, nn.Linear) and not name.startswith(("encoder.pretrained", "latent")):
             pairs.append((_Gaussian(layer.weight), layer.weight))
             parametrize.register_parametrization(layer, "weight", pairs[-1][0])
     noise = Noise(np.random.default_rng(config.seed))
@@ -101,8 +101,8 @@ def _bayes_by_backprop(
         return _DIVERGENCE_WEIGHT * torch.stack([one.divergence(mean) for one, mean in pairs]).sum()
 
     if annotations.words_labelled:
-        with network.register_forward_pre_hook(draw):
-            train(network, features, annotations, config, Lesson(penalty=penalty))
+        with network.encoder.register_forward_pre_hook(draw):
+            train(network, features, annotations, config, Lesson(penalty=penalty, is_plain=True))
     for _ in range(drawing.count):
         draw()
         yield network.score(features, words), network

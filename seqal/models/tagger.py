@@ -24,6 +24,7 @@ from seqal.models.network import Network, featurizer_from
 from seqal.models.posterior import Posterior
 from seqal.models.raw import Entity, RawTexts, tokenizer_language
 from seqal.models.sampling import Drawing, Sample, sample
+from seqal.models.sizing import with_best_size, with_size_of
 from seqal.models.training import Lesson, train
 from seqal.models.transformer import Transformer, forget_loaded
 from seqal.runs import Runs, chunks
@@ -59,6 +60,10 @@ class Tagger:
         dev: tuple[TaggedCorpus, Features] | None = None,
     ) -> "Tagger":
         """Train a new network, or a copy of `source`'s. `dev` picks the best one along the way."""
+        if source:
+            config = with_size_of(source.network.weights(), config)
+        else:
+            config = with_best_size(features, annotations, config)
         network = Network(features.featurizer, annotations.tagset, config)
         tagger = cls(config, annotations.tagset, features.featurizer, network, source)
         lesson = lesson or Lesson()

@@ -74,6 +74,9 @@ class TextFeatures:
         self._rows["word"] = np.array(corpus.words, object)
         self._rows["opens_passage"][self.passages.word_bounds[:-1]] = True
 
+    def of(self, corpus: Corpus) -> "TextFeatures":
+        return TextFeatures(corpus, self.featurizer)
+
     def encode(self, sentences: Indices | None = None) -> None:
         pass
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 import torch
@@ -11,16 +12,16 @@ from seqal import progress
 from seqal.annotations import Annotations
 from seqal.config import Config, TrainingConfig
 from seqal.corpus import Indices
-from seqal.models.denials import denial_loss
 from seqal.models.features import Features
+from seqal.models.feeding import Course
 from seqal.models.network import Network, seeded
 from seqal.models.noise import Noise
-from seqal.runs import chunks
+from seqal.models.techniques import terms_of
+from seqal.models.techniques.covariate import repeats_by_odds
+from seqal.models.techniques.term import Step
 
 _WARM_UP = 0.1
 _CHECKS = 5
-# Batches are made of like-sized units from among this many batches' worth.
-_SORTED_BATCHES = 16
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class Lesson:
 
     `repeats` is how often each sentence is fed in a pass. `penalty` is added to the loss once a
     pass. With a `judge`, the weights that it scores highest along the way are kept. In the end
-    the weights move only `reach` of the way from where they began.
+    the weights move only `reach` of the way from where they began. A plain lesson leaves out
+    the techniques that the settings ask for.
     """
 
     step_share: float = 1
@@ -37,45 +39,36 @@ class Lesson:
     repeats: Indices | None = None
     penalty: Callable[[], Tensor] | None = None
     judge: Callable[[], float] | None = None
+    is_plain: bool = False
 
 
 def train(
     network: Network, features: Features, annotations: Annotations, config: Config, lesson: Lesson
 ) -> None:
     """Fit a network to the decoder's partial likelihood."""
-    corpus, settings = annotations.corpus, config.training
-    taught = np.flatnonzero(annotations.taught)
-    features.encode(np.unique(corpus.sentence_of_word[taught]))
-    units = features.units(taught)
-    inputs, fed = features.take(units.words), np.arange(len(units.sizes))
-    if lesson.repeats is not None:
-        counts = np.maximum.reduceat(
-            lesson.repeats[corpus.sentence_of_word[units.words]],
-            units.runs.bounds[units.bounds[:-1]],
-        )
-        fed = np.repeat(fed, counts)
-    random = np.random.default_rng(config.seed)
-    noise = Noise(random)
+    taught, random = np.flatnonzero(annotations.taught), np.random.default_rng(config.seed)
+    course = Course(network, features, annotations, config, random, Noise(random))
+    repeats = lesson.repeats
+    if config.training.target and not lesson.is_plain:
+        repeats = repeats_by_odds(course) * (1 if repeats is None else repeats)
+    feed = course.feed(features, taught, repeats)
+    fed = len(features.units(taught).words) if lesson.penalty else 0
     steps = max(1, round(lesson.step_share * steps_for(len(taught), config)))
-    padded = config.model.encoder in ("bilstm", "finetuned") or config.model.decoder == "lstm"
-    batches = _batches(fed, units.sizes, settings.batch_words, padded, random)
     checks = {steps * number // _CHECKS - 1 for number in range(2, _CHECKS + 1)}
     best: tuple[float, dict[str, Tensor]] | None = None
-    first = _copy(network) if lesson.reach < 1 else None
+    first, numbers = _copy(network) if lesson.reach < 1 else None, count()
 
     def loss() -> Tensor:
-        runs, rows = units.take(next(batches))
-        scores = network(inputs[rows], runs, noise)
-        evidence = annotations.evidence(units.words[rows])
-        total = network.decoder.loss(scores, runs, evidence)
-        if annotations.denials:
-            batch = scores, runs, evidence, units.words[rows]
-            total = total + denial_loss(network.decoder, annotations, *batch, random)
-        mean = total / len(rows)
-        return mean + lesson.penalty() / len(inputs) if lesson.penalty else mean
+        batch = next(feed)
+        step = Step(batch, course.hidden(batch), next(numbers) / steps)
+        total = course.loss(batch, step.hidden, annotations)
+        for term in terms:
+            total = total + term(step)
+        return total + lesson.penalty() / fed if lesson.penalty else total
 
     with progress.task("Training", steps) as advance, seeded(config.seed):
-        for step in descend(network, loss, steps, settings):
+        terms = [] if lesson.is_plain else terms_of(course)
+        for step in descend(nn.ModuleList([network, *terms]), loss, steps, config.training):
             if lesson.judge and step in checks:
                 score = lesson.judge()
                 if best is None or score >= best[0]:
@@ -117,7 +110,7 @@ def _copy(network: Network) -> dict[str, Tensor]:
 def _optimizer(module: nn.Module, settings: TrainingConfig) -> torch.optim.AdamW:
     groups: dict[float, list[Tensor]] = {}
     for name, parameter in module.named_parameters():
-        pretrained = name.startswith("encoder.pretrained.")
+        pretrained = "encoder.pretrained." in name
         rate = settings.pretrained_learning_rate if pretrained else settings.learning_rate
         if parameter.requires_grad:
             groups.setdefault(rate, []).append(parameter)
@@ -126,20 +119,3 @@ def _optimizer(module: nn.Module, settings: TrainingConfig) -> torch.optim.AdamW
         weight_decay=settings.weight_decay,
         fused=True,
     )
-
-
-def _batches(
-    units: Indices, sizes: Indices, size: int, padded: bool, random: np.random.Generator
-) -> Iterator[Indices]:
-    """Shuffled units without end, in even batches of about `size` words."""
-    words = int(sizes[units].sum())
-    even_size = words // max(1, round(words / size)) + 1
-    while True:
-        order = units[random.permutation(len(units))]
-        if padded:
-            stretches = np.cumsum(sizes[order]) // (_SORTED_BATCHES * size)
-            # Up in one stretch and down in the next, so that no batch mixes the extremes.
-            order = order[np.lexsort((sizes[order] * (-1) ** stretches, stretches))]
-        parts = chunks(sizes[order], even_size)
-        for part in random.permutation(len(parts)) if padded else range(len(parts)):
-            yield order[parts[part]]

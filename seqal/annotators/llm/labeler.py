@@ -7,10 +7,10 @@ from seqal.annotators.llm.demonstrations import choose_examples
 from seqal.annotators.llm.endpoint import Endpoint
 from seqal.annotators.llm.replies import read_tags
 from seqal.annotators.llm.writing import Written, write_sentences
-from seqal.annotators.tagging import label_named, no_such_label
 from seqal.config import LLMConfig
 from seqal.errors import ConfigError, counted
 from seqal.formats.reading import tell
+from seqal.tagset import label_named, no_such_label
 
 
 class LLMLabeler:

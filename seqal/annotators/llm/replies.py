@@ -5,10 +5,10 @@ from collections import defaultdict
 from pydantic import BaseModel, ValidationError
 
 from seqal.annotators.job import Guess
-from seqal.annotators.phrases import Match, Phrases, Pieces, pieces_of
-from seqal.annotators.tagging import label_named, tags_from
+from seqal.annotators.tagging import tags_from
 from seqal.formats.tokenizing import split_words
-from seqal.tagset import OUTSIDE, UNKNOWN, Span, TagSet
+from seqal.phrases import Match, Phrases, Pieces, pieces_of
+from seqal.tagset import OUTSIDE, UNKNOWN, Span, TagSet, label_named
 
 
 class _Labelled(BaseModel):

@@ -22,6 +22,7 @@ class Head(nn.Module):
         self.width = hidden + context
         # One product serves the hidden layer and all three taps of the convolution.
         self._sizes = [hidden, context, context, context]
+        self.word_vectors = nn.Identity()  # Where adversarial training hooks in.
         self.inner = nn.Linear(features, sum(self._sizes))
 
     def forward(self, stored: NDArray[np.int8], runs: Runs, noise: Noise | None) -> Tensor:
@@ -30,7 +31,7 @@ class Head(nn.Module):
             features.add_(noise.shift(features, self._settings.input_noise))
             features.mul_(noise.mask(features, self._settings.feature_dropout))
         weight, bias = self.inner.weight.to(self._dtype), self.inner.bias.to(self._dtype)
-        products = nn.functional.linear(features, weight, bias)
+        products = nn.functional.linear(self.word_vectors(features), weight, bias)
         own, left, middle, right = products.split(self._sizes, 1)
         follows = torch.ones(len(features), 1, dtype=self._dtype)
         follows[runs.bounds[:-1]] = 0

@@ -44,6 +44,11 @@ class TunedEncoder(nn.Module):
         if config.sampling.method == "bayesformer":
             _drop_attention_inputs(self.pretrained, config.encoder.name)
 
+    @property
+    def word_vectors(self) -> nn.Module:
+        layer: nn.Module = self.pretrained.get_input_embeddings()
+        return layer
+
     def forward(self, inputs: NDArray[Any], runs: Runs, noise: Noise | None) -> Tensor:
         passages: list[list[list[str]]] = []
         for start, end in pairwise(runs.bounds.tolist()):

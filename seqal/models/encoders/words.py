@@ -104,6 +104,7 @@ class WordEncoder(nn.Module):
         part = _SEQUENCE_PARTS[config.model.encoder]
         self.reader = part(inputs, settings.width, settings.layers, settings.dropout)
         self.width: int = self.reader.width
+        self.word_vectors = nn.Identity()  # Where adversarial training hooks in.
 
     def forward(self, inputs: NDArray[Any], runs: Runs, noise: Noise | None) -> Tensor:
         numbers: dict[str, int] = {}
@@ -118,5 +119,5 @@ class WordEncoder(nn.Module):
                 parts.append(self.characters(words))
             if self._vectors:
                 parts.append(self._vectors(words))
-            joined = torch.cat(parts, 1).index_select(0, uses)
+            joined = self.word_vectors(torch.cat(parts, 1).index_select(0, uses))
             return dropout(self.reader(dropout(joined, rate, noise), runs, noise), rate, noise)

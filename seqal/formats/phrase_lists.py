@@ -7,13 +7,14 @@ from functools import cache
 from pathlib import Path
 
 from seqal import formats
-from seqal.annotators.tagging import label_named, no_such_label
 from seqal.errors import InputError, quote
 from seqal.formats.detect import detect
 from seqal.formats.reading import Reading, tell
 from seqal.formats.separators import COMMENT_MARKS, find_shape, trimmed
 from seqal.formats.table import TAG_NAME, WORD_NAME
-from seqal.tagset import UNKNOWN, Span, TagSet, spans_of
+from seqal.tagset import UNKNOWN, Span, TagSet, label_named, no_such_label, spans_of
+
+MAX_KINDS = 100
 
 Entry = tuple[str, str]
 # Cells, by the number of their line.
@@ -33,6 +34,37 @@ def read_entries(path: Path, tagset: TagSet) -> list[Entry]:
     if not entries:
         raise InputError(f"{path} has no phrases; put a phrase, a tab and a label on each line")
     return entries
+
+
+def read_own_entries(path: Path) -> list[Entry]:
+    """The same under the file's own kinds of phrase, which need not be labels. It may have none."""
+    reading = None if path.is_dir() else Reading(path).of(path)
+    if not (reading and _is_list(reading)):
+        return read_entries(path, formats.read(path).tagset)
+    tables = [
+        [row for row in _rows(reading, separator).values() if not row[0].startswith(COMMENT_MARKS)]
+        for separator in _SEPARATORS.strip(" ")
+    ]
+    rows = max(tables, key=lambda rows: sum(len(row) > 1 for row in rows))
+    split = [row for row in rows if len(row) > 1]
+    if rows and 2 * len(split) <= len(rows):
+        return [(line.strip(), path.stem) for line in reading.lines if line.strip()]
+    # The kinds are the column that varies least.
+    columns = (
+        {row[at].casefold() for row in split}
+        for at in range(-1, min(map(len, split), default=0) - 1)
+    )
+    kinds = sorted(
+        kind
+        for kind in min(columns, key=len, default=set())
+        if kind and not _LABEL_HEADING.fullmatch(re.sub(r"[\W_]", "", kind))
+    )
+    if len(kinds) > MAX_KINDS:
+        raise InputError(
+            f"{path} has {len(kinds):,} kinds of phrase, over the limit of {MAX_KINDS}; "
+            "put a phrase, a tab and its kind on each line"
+        )
+    return read_entries(path, TagSet(tuple(kinds), "plain"))
 
 
 def _is_list(reading: Reading) -> bool:
