@@ -7,6 +7,7 @@ from seqal.annotations import Annotations
 from seqal.config import Config
 from seqal.corpus import Corpus
 from seqal.models.checkpoint import checkpoint_marginals
+from seqal.models.hub import language_of
 from seqal.models.network import fit_features
 from seqal.models.passages import Passages, comes_in_documents
 from seqal.models.sources import Source
@@ -21,6 +22,7 @@ def starting_model(
     """The source itself under the project's label names, where it has the same shape and labels.
 
     Any other source tags a sample of the pool, and a model of the project's shape learns from that.
+    So does one of another language, whose mistakes there are too haphazard to be learned.
     """
     names, alike = source.matched(tagset), None
     # It gets only the labels that the source can teach, so that the rest are known to be new.
@@ -34,7 +36,8 @@ def starting_model(
         teacher = Tagger.load(source.folder)
         if teacher.config.shape == config.shape:
             alike = renamed(teacher, names, config)
-            if len(tagset.labels) == len(teacher.tagset.labels):
+            is_at_home = teacher.language == language_of(pool)
+            if is_at_home and len(tagset.labels) == len(teacher.tagset.labels):
                 return alike
         taught = teacher.featurizer.features(pool, cache)
         sentences = sample_sentences(taught, DISTILLED_WORDS)
