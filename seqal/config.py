@@ -194,6 +194,15 @@ class EffortConfig(_Section):
     context_words: Whole
 
 
+class AdaptationConfig(_Section):
+    words: Count
+    passes: Count
+    masked: Annotated[float, Field(gt=0, lt=1)]
+    learning_rate: Positive
+    weight_decay: Amount
+    batch_words: Count
+
+
 class Config(_Section):
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     model: ModelConfig
@@ -218,6 +227,7 @@ class Config(_Section):
     hardware: HardwareConfig
     effort: EffortConfig
     simulation: SimulationConfig
+    adaptation: AdaptationConfig
 
     @property
     def is_word_level(self) -> bool:

@@ -17,6 +17,8 @@ logger = logging.getLogger("seqal")
 
 # spaCy's code for text in several languages, or in one that is not known.
 ANY_LANGUAGE = "xx"
+# Where an adapted encoder's config.json names the layers that were read of the original.
+LAYERS_KEY = "seqal_layers"
 
 _SMALL_FILES = ["config.json", "*token*.json", "vocab*", "merges.txt", "*.model"]
 _WEIGHT_FILES = ("model*.safetensors*", "pytorch_model*.bin*")
@@ -75,7 +77,7 @@ def pin_encoder(config: Config, corpus: Corpus) -> Config:
     else:
         folder = _snapshot(name, encoder.revision)
         revision = folder.name
-    layers = _layers(config, name, _depth(folder))
+    layers = _layers(config, name, folder)
     return config.updated({"encoder": {"name": name, "revision": revision, "layers": layers}})
 
 
@@ -169,8 +171,8 @@ def _depth(folder: Path) -> int:
     return int(depth)
 
 
-def _layers(config: Config, name: str, depth: int) -> list[int]:
-    encoder = config.encoder
+def _layers(config: Config, name: str, folder: Path) -> list[int]:
+    encoder, depth = config.encoder, _depth(folder)
     if max(encoder.layers, default=0) > depth:
         raise ConfigError(
             f"encoder.layers is {list(encoder.layers)}, and {name} has {depth} layers; "
@@ -180,6 +182,9 @@ def _layers(config: Config, name: str, depth: int) -> list[int]:
         return list(encoder.layers)
     if config.model.encoder == "finetuned":
         return [depth]
+    inherited = description_in(folder).get(LAYERS_KEY)
+    if inherited and max(inherited) <= depth:
+        return list(inherited)
     # A deep encoder's top layers serve its own training task, and cost time.
     top = depth if depth <= 6 else depth * 2 // 3
     return sorted({max(1, top // 2), max(1, top * 3 // 4), top})
