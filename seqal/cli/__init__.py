@@ -11,6 +11,7 @@ from typing import NoReturn
 import typer
 
 from seqal.cli import (
+    adapting,
     annotating,
     crowd,
     exchange,
@@ -55,6 +56,8 @@ for command in (
     measuring.holdout,
     models.train,
     models.tag,
+    adapting.adapt,
+    adapting.shift,
     measuring.evaluate,
     exchange.export,
     exchange.convert,

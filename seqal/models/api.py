@@ -10,6 +10,8 @@ from seqal.config import ConfigSource, load_config
 from seqal.errors import ConfigError, InputError
 from seqal.files import StrPath
 from seqal.formats.given import Text, as_tagged
+from seqal.models.confusion import Carried
+from seqal.models.holding_back import held_back_confusion, is_cheap, may_be_random
 from seqal.models.hub import language_of, pin_encoder
 from seqal.models.learner import FULL_TRUST_WORDS
 from seqal.models.network import fit_features
@@ -37,7 +39,11 @@ def train(
         raise InputError("the text has no labels to learn; give a tagged file, or its --tag-column")
     settled = pin_encoder(settled, tagged.corpus)
     features = fit_features(tagged.corpus, settled, Path(cache) if cache else None)
-    tagger = Tagger.fit(features, Annotations.from_tagged(tagged), settled)
+    annotations = Annotations.from_tagged(tagged)
+    tagger = Tagger.fit(features, annotations, settled)
+    if is_cheap(settled) and may_be_random(tagged):
+        confusion = held_back_confusion(tagger, features, annotations)
+        tagger = replace(tagger, confusion=Carried(confusion))
     return replace(tagger, language=tagged.corpus.split_by or language_of(tagged.corpus))
 
 

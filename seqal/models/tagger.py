@@ -1,7 +1,7 @@
 """A trained model: a featurizer, a network and its labels."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from seqal.metrics import Scores, score
 from seqal.models import hub, saving
 from seqal.models.beliefs import Beliefs
 from seqal.models.cached import SHARD_WORDS, CachedFeaturizer
+from seqal.models.confusion import Carried
 from seqal.models.encoders.tuned import TunedEncoder
 from seqal.models.features import Features, Featurizer, pack, unpack
 from seqal.models.network import Network, featurizer_from
@@ -48,6 +49,7 @@ class Tagger:
     network: Network
     source: "Tagger | None" = None
     language: str = hub.ANY_LANGUAGE
+    confusion: Carried = field(default_factory=Carried)
 
     @classmethod
     def fit(
@@ -92,12 +94,13 @@ class Tagger:
             held = network.weights().items() if card.holds_encoder else ()
             tuned = {name: one for name, one in held if name.startswith(_PRETRAINED)}
             network.load_weights(tensors["network"] | tuned)
+            confusion = Carried.from_tensors(tensors["confusion"])
         except (KeyError, RuntimeError) as error:
             raise ModelError(
                 f"{path}: the weights do not fit the labels and settings in {saving.CARD}; "
                 "restore that file, or train the model again"
             ) from error
-        tagger = cls(card.config, card.tagset, featurizer, network, language=card.language)
+        tagger = cls(card.config, card.tagset, featurizer, network, None, card.language, confusion)
         if card.holds_encoder:
             tagger.transformer()  # Read it now, so that the folder is needed no longer.
         return tagger
@@ -112,6 +115,7 @@ class Tagger:
                 card = replace(card, config=self.config.updated(pinned), holds_encoder=True)
                 weights = {n: one for n, one in weights.items() if not n.startswith(_PRETRAINED)}
             tensors = {"features": self.featurizer.tensors(), "network": weights}
+            tensors["confusion"] = self.confusion.tensors()
             saving.write(folder, card, tensors | {"card": {"essentials": pack(card.essentials)}})
 
     def transformer(self) -> Transformer | None:

@@ -15,6 +15,7 @@ from seqal.evidence.curve import GROWTH, Curve, estimate_of
 from seqal.evidence.truth import Truth
 from seqal.metrics import Scores
 from seqal.models import hub
+from seqal.project.confusion import with_confusion
 from seqal.project.core import Core
 from seqal.selection.blind import AUDITS_AHEAD, audit_order
 from seqal.status import Status, effort_of, status_of
@@ -54,7 +55,7 @@ class Training(Core):
             else:
                 other = founding.other_config(self.config, config, settings, history.pool)
                 tagger = self._learner.final_tagger(history, other)
-            return replace(tagger, language=self._language)
+            return with_confusion(replace(tagger, language=self._language), self)
 
     def status(self, *, update: bool = False) -> Status:
         """With `update`, first train and score the model for the latest answers."""
