@@ -15,11 +15,12 @@ from seqal.config import Config
 from seqal.corpus import Corpus, Indices
 from seqal.errors import ConfigError, InputError, ModelError, counted
 from seqal.models import hub, saving
+from seqal.models.feeding import _shuffled
 from seqal.models.masked import MaskedModel, Row
 from seqal.models.network import seeded
 from seqal.models.passages import Passages, comes_in_documents
 from seqal.models.text import CONTEXT_WORDS
-from seqal.models.training import _batches, descend
+from seqal.models.training import descend
 from seqal.runs import chunks
 
 logger = logging.getLogger("seqal")
@@ -97,7 +98,7 @@ def _sizes(rows: Sequence[Row]) -> Indices:
 def _train(model: MaskedModel, rows: Sequence[Row], words: int, config: Config) -> int:
     """Take enough steps to read about this many words, and say how many were read."""
     settings, random, sizes = config.adaptation, np.random.default_rng(config.seed), _sizes(rows)
-    source = _batches(np.arange(len(rows)), sizes, settings.batch_words, True, random)
+    source = _shuffled(np.arange(len(rows)), sizes, settings.batch_words, True, random)
     batches, words_read = [], 0
     while words_read < words:
         batches.append(next(source))
