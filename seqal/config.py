@@ -296,6 +296,7 @@ ADJUSTABLE = (
     "routing",
     "llm",
     "cache",
+    "adaptation",
     "effort",
     "simulation",
 )

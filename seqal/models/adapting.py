@@ -15,7 +15,7 @@ from seqal.config import Config
 from seqal.corpus import Corpus, Indices
 from seqal.errors import ConfigError, InputError, ModelError, counted
 from seqal.models import hub, saving
-from seqal.models.feeding import _shuffled
+from seqal.models.feeding import shuffled
 from seqal.models.masked import MaskedModel, Row
 from seqal.models.network import seeded
 from seqal.models.passages import Passages, comes_in_documents
@@ -98,7 +98,7 @@ def _sizes(rows: Sequence[Row]) -> Indices:
 def _train(model: MaskedModel, rows: Sequence[Row], words: int, config: Config) -> int:
     """Take enough steps to read about this many words, and say how many were read."""
     settings, random, sizes = config.adaptation, np.random.default_rng(config.seed), _sizes(rows)
-    source = _shuffled(np.arange(len(rows)), sizes, settings.batch_words, True, random)
+    source = shuffled(np.arange(len(rows)), sizes, settings.batch_words, True, random)
     batches, words_read = [], 0
     while words_read < words:
         batches.append(next(source))

@@ -52,7 +52,7 @@ class Course:
             fed = np.repeat(fed, np.maximum.reduceat(by_word, units.runs.bounds[units.bounds[:-1]]))
         padded = model.encoder in ("bilstm", "finetuned") or model.decoder == "lstm"
         size = self.config.training.batch_words
-        for chosen in _shuffled(fed, units.sizes, size, padded, self.random):
+        for chosen in shuffled(fed, units.sizes, size, padded, self.random):
             runs, rows = units.take(chosen)
             yield Batch(inputs[rows], runs, units.words[rows])
 
@@ -78,7 +78,7 @@ class Course:
         return self.features.passages.sentences(self.features.passages.sample(words))
 
 
-def _shuffled(
+def shuffled(
     units: Indices, sizes: Indices, size: int, padded: bool, random: np.random.Generator
 ) -> Iterator[Indices]:
     """Shuffled units without end, in even batches of about `size` words."""

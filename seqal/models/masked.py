@@ -14,7 +14,7 @@ from seqal.corpus import Indices
 from seqal.errors import ModelError
 from seqal.models import hub
 from seqal.models.hardware import mixed_precision, transformer_device
-from seqal.models.transformer import _quietly
+from seqal.models.transformer import quietly
 
 # As in BERT, a hidden subword is shown as the mask, as a random one, or else as itself.
 _AS_MASK, _AS_RANDOM = 0.8, 0.1
@@ -81,7 +81,7 @@ class MaskedModel:
     def save(self, folder: Path) -> None:
         if self._config.model.encoder == "frozen":
             setattr(self.network.config, hub.LAYERS_KEY, list(self._config.encoder.layers))
-        with _quietly():
+        with quietly():
             self.network.save_pretrained(folder)
             self._tokenizer.save_pretrained(folder)
 
@@ -100,7 +100,7 @@ class MaskedModel:
 
 
 def _load(folder: Path, name: str) -> tuple[Any, Any]:
-    with progress.task("Loading the encoder"), _quietly():
+    with progress.task("Loading the encoder"), quietly():
         from transformers import AutoModelForMaskedLM, AutoTokenizer
 
         try:

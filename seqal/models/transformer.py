@@ -86,7 +86,7 @@ class Transformer:
 
     def save(self, folder: Path, network: Any = None) -> None:
         """Write the tokenizer and the layers in use, or a `network` that is built on them."""
-        with _quietly():
+        with quietly():
             (self.network if network is None else network).save_pretrained(folder)
             self._tokenizer.save_pretrained(folder)
 
@@ -179,7 +179,7 @@ def forget_loaded() -> None:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """Without transformers' own notes and progress bars."""
     from transformers.utils import logging
 
@@ -206,7 +206,7 @@ def _load(config: EncoderConfig, dtype: torch.dtype, device: torch.device) -> tu
     """The tokenizer, and the network up to the highest layer in use."""
     folder = encoder_folder(config)
     # Dropping layers is deliberate, so the loader's report of unused weights is noise.
-    with progress.task("Loading the encoder"), _quietly():
+    with progress.task("Loading the encoder"), quietly():
         from transformers import AutoConfig, AutoModel, AutoTokenizer
 
         try:
