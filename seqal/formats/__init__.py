@@ -1,22 +1,19 @@
 """Reading and writing corpus files."""
 
-import gc
-from codecs import BOM_UTF8
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
-from seqal.errors import InputError
 from seqal.files import StrPath
-from seqal.formats import ontonotes, writer
-from seqal.formats.detect import detect
-from seqal.formats.folders import files_in
-from seqal.formats.overlaps import known_rule
+from seqal.formats import whole, writer
 from seqal.formats.pools import corpus_of_texts
-from seqal.formats.reading import Reading, tell
+from seqal.formats.reading import Reading, ReadOptions, tell
 from seqal.formats.registry import FORMATS, Format, known_format
-from seqal.formats.source import PIPE, read_text
+from seqal.formats.source import PIPE, opened, read_text
+from seqal.formats.streaming.parts import Part, Parts
+from seqal.formats.streaming.reader import read_stream
+from seqal.formats.streaming.writer import write_stream
 from seqal.formats.tools import brat
 from seqal.formats.tools.huggingface import from_dataset, is_dataset, to_dataset
 from seqal.tagged import TaggedCorpus
@@ -25,28 +22,22 @@ __all__ = [
     "FORMATS",
     "PIPE",
     "Format",
+    "Part",
+    "convert",
     "corpus_of_texts",
     "from_dataset",
     "is_dataset",
     "read",
+    "read_parts",
     "read_text",
     "to_dataset",
     "write",
+    "write_parts",
 ]
 
 
 def read(
-    path: StrPath,
-    *,
-    format: str | None = None,
-    encoding: str = "utf-8",
-    lang: str | None = None,
-    word_column: int | None = None,
-    tag_column: int | None = None,
-    text_column: str | None = None,
-    overlaps: str | None = None,
-    complete: bool = False,
-    predictions: bool = False,
+    path: StrPath, *, format: str | None = None, **options: Unpack[ReadOptions]
 ) -> TaggedCorpus:
     """Read a file, a folder, or `-` for standard input. Span tags come as IOB2, unknown as `?`.
 
@@ -55,21 +46,13 @@ def read(
     "shortest" or "first". `complete` says that a text with no spans has no entities.
     `predictions` reads a model's spans, in tasks that nobody has answered, as tags.
     """
-    path, name = Path(path), known_format(format) if format else None
-    reading = Reading(
-        path,
-        encoding=encoding,
-        lang=lang,
-        word_column=word_column,
-        tag_column=tag_column,
-        text_column=text_column,
-        overlaps=known_rule(overlaps),
-        complete=complete,
-        predictions=predictions,
-    )
-    with _without_collection():
+    path = Path(path)
+    reading, name = Reading.start(path, **options), _format_to_read(path, format)
+    with whole.without_collection():
         tagged = (
-            _read_folder(reading, name) if path.is_dir() else _read_file(reading.of(path), name)
+            whole.read_folder(reading, name)
+            if path.is_dir()
+            else whole.read_file(reading.of(path), name)
         )
     tell(reading.notes.lines(path))
     return replace(tagged, path=path)
@@ -84,33 +67,40 @@ def write(tagged: TaggedCorpus, path: StrPath, *, format: str | None = None) -> 
     tell(writer.write(tagged, path, writer.format_to_write(path, format)))
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Looking for cycles among millions of cells takes up to two fifths of a reader's time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+def read_parts(
+    path: StrPath, *, format: str | None = None, **options: Unpack[ReadOptions]
+) -> Parts:
+    """What `read` gives, as parts that are in memory one at a time, if the format is line-based."""
+    path = Path(path)
+    if path.is_dir():
+        return Parts([Part(read(path, format=format, **options))])
+    reading, name = Reading.start(path, **options), _format_to_read(path, format)
+    with opened(path) as file:
+        parts = read_stream(reading, file, name)
+    tell(reading.notes.lines(path))
+    return parts
 
 
-def _read_file(reading: Reading, name: str | None) -> TaggedCorpus:
-    if not reading.data.removeprefix(BOM_UTF8).strip() and reading.path.suffix != brat.FILES.suffix:
-        reading.refuse_as_empty()
-    if name is None and brat.is_annotated(reading.path):
-        name = "brat"
-    return FORMATS[name or detect(reading)].read(reading)
+def write_parts(parts: Iterable[Part], path: StrPath, *, format: str | None = None) -> None:
+    """As `write`, for a corpus in parts."""
+    path = Path(path)
+    tell(write_stream(parts, path, writer.format_to_write(path, format)))
 
 
-def _read_folder(folder: Reading, name: str | None) -> TaggedCorpus:
-    if name in (None, "ontonotes") and (files := files_in(folder.path, "*gold_conll")):
-        return ontonotes.read_folder(folder, files)
-    for key, known in FORMATS.items():
-        if name in (None, key) and known.files and known.files.find(folder.path):
-            return known.read(folder)
-    raise InputError(
-        f"{folder.path}: this folder has no OntoNotes files named *gold_conll, brat files named "
-        "*.ann or WebAnno files named *.tsv; name a file"
-    )
+def convert(
+    source: StrPath,
+    out: StrPath,
+    *,
+    format: str | None = None,
+    to: str | None = None,
+    **options: Unpack[ReadOptions],
+) -> None:
+    """Write a file in the format `to`, a part at a time. The other options are those of `read`."""
+    name = writer.format_to_write(Path(out), to)
+    write_parts(read_parts(source, format=format, **options), out, format=name)
+
+
+def _format_to_read(path: Path, format: str | None) -> str | None:
+    if format:
+        return known_format(format)
+    return "brat" if not path.is_dir() and brat.is_annotated(path) else None

@@ -38,6 +38,13 @@ class Column:
     def __init__(self, cells: Sequence[str]) -> None:
         self.cells = cells
 
+    @classmethod
+    def counted(cls, counts: Counter[str]) -> "Column":
+        """A column too long to hold. The tests that need no order still work."""
+        column = cls(())
+        vars(column)["counts"] = counts
+        return column
+
     @cached_property
     def counts(self) -> Counter[str]:
         return Counter(self.cells)

@@ -14,24 +14,25 @@ from seqal.formats.reading import Reading
 from seqal.formats.schemes import Speller
 from seqal.formats.separators import DOCUMENT_MARK
 from seqal.formats.table import SENTENCE_NAME, Table, read_table
-from seqal.formats.writing import document_openers
+from seqal.formats.writing import Place
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import OUTSIDE, UNKNOWN
 
 
 def read(reading: Reading, spelling: Spelling | None = None) -> TaggedCorpus:
-    if conllu.declares_columns(reading):
+    if conllu.declares_columns(reading.head):
         return conllu.read(reading)
     table = read_table(reading)
     word, tag = choose_columns(reading, table)
     words = table.columns[word]
-    if reading.word_column is None:
+    if reading.word_column is None and reading.is_first:
         check_words(reading, words, table.lines[0], has_tags=tag is not None)
+    is_cut = bool(reading.ahead) or not reading.is_first
     draft = Draft(
         list(words.cells),
         [UNKNOWN] * len(table.lines) if tag is None else list(table.columns[tag].cells),
         table.lines,
-        table.sentence_starts | numbered_starts(table, word, tag),
+        table.sentence_starts | numbered_starts(table, word, tag, is_cut),
         table.document_starts,
     )
     return draft.finish(reading, spelling)
@@ -47,10 +48,10 @@ def check_words(reading: Reading, words: Column, line: int, has_tags: bool) -> N
         reading.refuse(line, f"{first} starts a column of tags, and there are no words; {remedy}")
 
 
-def numbered_starts(table: Table, word: int, tag: int | None) -> set[int]:
+def numbered_starts(table: Table, word: int, tag: int | None, is_cut: bool = False) -> set[int]:
     """Where sentences start, in a table that numbers them instead of leaving blank lines."""
     places = table.named(SENTENCE_NAME)
-    if not places and table.sentence_starts <= {0, len(table.lines)}:
+    if not (places or is_cut) and table.sentence_starts <= {0, len(table.lines)}:
         places = [n for n in range(word) if n != tag and table.columns[n].holds_numbers]
     starts: set[int] = set()
     for place in places:
@@ -63,15 +64,19 @@ def numbered_starts(table: Table, word: int, tag: int | None) -> set[int]:
     return starts
 
 
-def render(tagged: TaggedCorpus, spell: Speller = list) -> Iterator[str]:
+def render(
+    tagged: TaggedCorpus, spell: Speller = list, place: Place | None = None
+) -> Iterator[str]:
     """Word, tab, tag; then, in case that would be misread, the same with its columns declared."""
-    yield _rows(tagged, spell, f"{DOCUMENT_MARK}\t{OUTSIDE}\n\n")
+    place = place or Place.of(tagged.corpus)
+    openers = place.openers(tagged.corpus)
+    yield _rows(tagged, spell, openers, f"{DOCUMENT_MARK}\t{OUTSIDE}\n\n")
     name = conllu.SPAN_COLUMN if tagged.scheme == "spans" else conllu.PLAIN_COLUMN
-    yield f"{conllu.DECLARATION} FORM {name}\n{_rows(tagged, spell, conllu.DOCUMENT_COMMENT)}"
+    heading = "" if place.sentences else f"{conllu.DECLARATION} FORM {name}\n"
+    yield heading + _rows(tagged, spell, openers, conllu.DOCUMENT_COMMENT)
 
 
-def _rows(tagged: TaggedCorpus, spell: Speller, document_mark: str) -> str:
-    openers = document_openers(tagged.corpus)
+def _rows(tagged: TaggedCorpus, spell: Speller, openers: set[int], document_mark: str) -> str:
     return "".join(
         (document_mark if index in openers else "")
         + "".join(f"{word}\t{tag}\n" for word, tag in zip(words, spell(tags), strict=True))
@@ -80,11 +85,13 @@ def _rows(tagged: TaggedCorpus, spell: Speller, document_mark: str) -> str:
     )
 
 
-def render_csv(tagged: TaggedCorpus) -> Iterator[str]:
-    openers = document_openers(tagged.corpus)
+def render_csv(tagged: TaggedCorpus, place: Place | None = None) -> Iterator[str]:
+    place = place or Place.of(tagged.corpus)
+    openers = place.openers(tagged.corpus)
     out = io.StringIO()
     sheet = csv.writer(out, lineterminator="\n")
-    sheet.writerow(["word", "tag"])
+    if not place.sentences:
+        sheet.writerow(["word", "tag"])
     for index, (words, tags) in enumerate(tagged):
         if index in openers:
             sheet.writerows([[DOCUMENT_MARK, OUTSIDE], []])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 
 from seqal.corpus import NO_METADATA, Metadata
 from seqal.errors import quote
@@ -12,8 +12,9 @@ from seqal.formats.draft import Draft
 from seqal.formats.layout import choose_span_column
 from seqal.formats.offsets import align
 from seqal.formats.reading import Reading
+from seqal.formats.source import split_lines
 from seqal.formats.table import new_document
-from seqal.formats.writing import document_openers
+from seqal.formats.writing import Place
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import OUTSIDE, UNKNOWN, Scheme
 
@@ -50,8 +51,8 @@ def declares_columns(reading: Reading) -> bool:
 
 
 def read(reading: Reading) -> TaggedCorpus:
-    declared = _DECLARED.match(reading.text)
-    names = declared[1].upper().split() if declared else _undeclared_names(reading)
+    declared = _DECLARED.match(reading.head.text)
+    names = declared[1].upper().split() if declared else _undeclared_names(reading.head)
     sentences = _sentences(reading, names)
     if not sentences:
         reading.refuse_as_empty()
@@ -66,8 +67,8 @@ def read(reading: Reading) -> TaggedCorpus:
     tags, scheme = _tags(reading, names, columns, tag)
 
     draft = Draft()
-    has_documents = any(sentence.opens is not None for sentence in sentences)
-    for sentence, following in pairwise([*sentences, _Sentence(opens=NO_METADATA)]):
+    has_documents = reading.anywhere("newdoc", any(one.opens is not None for one in sentences))
+    for sentence, following in pairwise([*sentences, _Sentence(opens=_next_opens(reading.ahead))]):
         if sentence.opens is not None:
             draft.start_document(sentence.opens)
         words = sentence.cells[word::width]
@@ -78,6 +79,14 @@ def read(reading: Reading) -> TaggedCorpus:
         start = len(draft.words)
         draft.add_sentence(words, tags[start : start + len(words)], sentence.lines, source)
     return draft.finish(reading, scheme)
+
+
+def _next_opens(ahead: str) -> Metadata | None:
+    """The document that the text after a piece opens. The end of a file counts as one."""
+    if not ahead:
+        return NO_METADATA
+    comments = takewhile(lambda line: line[:1] == "#" or not line.strip(), split_lines(ahead))
+    return next((found for found in map(new_document, comments) if found is not None), None)
 
 
 def _undeclared_names(reading: Reading) -> list[str]:
@@ -139,16 +148,22 @@ def _tags(
     place = _entity_column(reading, names, columns) if given is None else given
     for misc in called("MISC") if place in (None, given) else []:
         found = {cell: _ENTITY.search("|" + cell) for cell in columns[misc].counts}
-        if any(found.values()):
+        if reading.anywhere("entities in MISC", any(found.values())):
             tags = {cell: m[1] if m and m[1] != "_" else OUTSIDE for cell, m in found.items()}
             return [tags[cell] for cell in columns[misc].cells], "spans"
-    plain = [n for n in called(*_PLAIN_COLUMNS) if set(columns[n].counts) != {"_"}]
-    if place is None:
-        return (_filled(columns[plain[0]], "plain"), "plain") if plain else ([], "spans")
-    column = columns[place]
-    is_spans = _ENTITY_COLUMN.fullmatch(names[place]) or column.holds_spans
-    scheme: Scheme = "spans" if is_spans else "plain" if plain else column.scheme
-    return _filled(column, scheme), scheme
+    plain = [
+        n
+        for n in called(*_PLAIN_COLUMNS)
+        if reading.anywhere(f"filled {n}", any(cell != "_" for cell in columns[n].cells))
+    ]
+    if place is None and not plain:
+        return [], "spans"
+    column = columns[plain[0] if place is None else place]
+    whole = reading.whole("tag column", column)
+    is_spans = place is not None and (_ENTITY_COLUMN.fullmatch(names[place]) or whole.holds_spans)
+    scheme: Scheme = "spans" if is_spans else "plain" if plain else whole.scheme
+    meanings = reading.agreed("fillers", _meanings(whole, scheme))
+    return [meanings.get(cell, cell) for cell in column.cells], scheme
 
 
 def _entity_column(reading: Reading, names: list[str], columns: dict[int, Column]) -> int | None:
@@ -157,42 +172,49 @@ def _entity_column(reading: Reading, names: list[str], columns: dict[int, Column
     place = choose_span_column(reading, named or others)
     if place is None:
         # A column named for entities is read even if its tags are wrong, so that they get reported.
-        return next((n for n, column in named.items() if not column.is_blank), None)
+        filled = (n for n in named if reading.anywhere(f"entities {n}", not named[n].is_blank))
+        return next(filled, None)
     return place
 
 
-def _filled(column: Column, scheme: Scheme) -> list[str]:
+def _meanings(column: Column, scheme: Scheme) -> dict[str, str]:
     """`_` is unknown, unless it is the only way in which a column of entities says `O`."""
     says_outside = scheme == "plain" or column.is_blank or {OUTSIDE, "*"} & column.counts.keys()
     meanings = {"_": UNKNOWN if says_outside else OUTSIDE}
     if scheme == "spans":
         meanings["*"] = OUTSIDE
-    return [meanings.get(cell, cell) for cell in column.cells]
+    return meanings
 
 
-def render(tagged: TaggedCorpus) -> Iterator[str]:
+def render(tagged: TaggedCorpus, place: Place | None = None) -> Iterator[str]:
     corpus = tagged.corpus
+    place = place or Place.of(corpus)
     starts = corpus.document_bounds[:-1].tolist()
     ids = {start: about.id for start, about in zip(starts, corpus.metadata, strict=True)}
-    openers = document_openers(corpus) if all(id is None for id in ids.values()) else set(ids)
+    is_marked = place.has_documents or place.has_ids
+    openers = set(starts[place.continues :]) if is_marked else set()
     lines = []
     for index, (words, tags) in enumerate(tagged):
         source = tagged.corpus.source(index)
         starts = [start for start, _ in source.offsets[1:]]
         # The last word touches the next sentence only if its document goes on.
-        touches = tagged.corpus.sources[index] and index + 1 < len(tagged) and openers
+        touches = (
+            tagged.corpus.sources[index]
+            and is_marked
+            and (index + 1 < len(tagged) or place.goes_on)
+        )
         starts.append(len(source.text) if touches and index + 1 not in openers else -1)
         if index in openers:
             name = "" if ids[index] is None else " ".join(str(ids[index]).split())
             lines.append(f"# newdoc id = {name}\n" if name else DOCUMENT_COMMENT)
         text = re.sub(r"\s*[\r\n]\s*", " ", source.text.strip())
-        lines.append(f"# sent_id = {index + 1}\n# text = {text}\n")
-        for place, (word, tag) in enumerate(zip(words, tags, strict=True)):
+        lines.append(f"# sent_id = {place.sentences + index + 1}\n# text = {text}\n")
+        for at, (word, tag) in enumerate(zip(words, tags, strict=True)):
             misc = [f"NE={tag}"] if tagged.scheme == "spans" else []
-            if source.offsets[place][1] == starts[place]:
+            if source.offsets[at][1] == starts[at]:
                 misc.append(_NO_SPACE)
             upos = tag if tagged.scheme == "plain" and tag != UNKNOWN else "_"
-            cells = [str(place + 1), word, "_", upos, *"_____", "|".join(misc) or "_"]
+            cells = [str(at + 1), word, "_", upos, *"_____", "|".join(misc) or "_"]
             lines.append("\t".join(cells) + "\n")
         lines.append("\n")
     yield "".join(lines)

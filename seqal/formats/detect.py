@@ -1,7 +1,7 @@
 """Choosing a format from a file's extension, and then from its content."""
 
 import re
-from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from seqal.formats import conllu, ontonotes, pools, records
@@ -36,15 +36,19 @@ def format_of_name(path: Path) -> str | None:
     return next((key for key, known in FORMATS.items() if name.endswith(known.extensions)), None)
 
 
-def detect(reading: Reading) -> str:
-    by_name = format_of_name(reading.path)
-    if by_name in DECIDED_BY_EXTENSION:
+def format_of_bytes(path: Path, start: bytes) -> str | None:
+    """The format, if the name or the first bytes decide it with no look at the text."""
+    if (by_name := format_of_name(path)) in DECIDED_BY_EXTENSION:
         return by_name
-    for signature, name in _SIGNATURES.items():
-        if reading.data.startswith(signature):
-            return name
+    return next((name for mark, name in _SIGNATURES.items() if start.startswith(mark)), None)
+
+
+def detect(reading: Reading) -> str:
+    if decided := format_of_bytes(reading.path, reading.data):
+        return decided
+    by_name = format_of_name(reading.path)
     if by_name in JSON_FORMATS or _JSON_OBJECT.match(reading.text):
-        return _json_format(reading)
+        return json_format(reading)
     if webanno.has_header(reading.text):
         return "webanno"
     if pools.is_sheet_of_texts(reading):
@@ -62,9 +66,15 @@ def detect(reading: Reading) -> str:
     return "conll" if _is_table(reading) else "text"
 
 
-def _json_format(reading: Reading) -> str:
-    # The reader will find the same faults, and report them.
-    return tool_of(records.load(replace(reading, faults=[]))) or "jsonl"
+def json_format(reading: Reading) -> str:
+    @cache
+    def loaded() -> records.Records:
+        # The reader will find the same faults, and report them.
+        return records.load(reading.with_text(reading.text, reading.piece))
+
+    if reading.choose("sentences", lambda: records.is_sentence(next(iter(loaded().values())))):
+        return "jsonl"
+    return tool_of(loaded()) or "jsonl"
 
 
 def _most(tests: list[bool]) -> bool:

@@ -77,18 +77,23 @@ class Draft:
         if not self.words:
             reading.refuse_as_empty()
         bounds = sorted({0, len(self.words), *self.sentence_starts, *self.document_starts})
+        is_marked = reading.anywhere("documents", bool(self.document_starts))
         self._check_limits(reading, bounds)
-        column = Column(self.tags)
-        spelling = spelling or column.scheme
+        column = reading.whole("tags", Column(self.tags))
+        spelling = reading.agreed("spelling", spelling or column.scheme)
         scheme: Scheme = "plain" if spelling == "plain" else "spans"
         respelt = _respell(reading, column, spelling)
+        for written, tag in respelt.items():
+            reading.agreed(f"tag {written}", tag)
         self._check_tags(reading, respelt, scheme)
         reading.raise_faults()
 
         tags = list(map(respelt.__getitem__, self.tags))
         if scheme == "spans" and not _is_iob2(tags, bounds):
             tags = list(chain.from_iterable(to_iob2(tags[a:b]) for a, b in pairwise(bounds)))
-        documents = sorted({0, len(self.words), *(self.document_starts or bounds)})
+        documents = sorted({0, len(self.words), *(self.document_starts if is_marked else bounds)})
+        if reading.piece and not reading.is_first:
+            reading.piece.continues = is_marked and 0 not in self.document_starts
         corpus = Corpus(
             tuple(self.words),
             np.array(bounds, np.int64),
@@ -118,7 +123,7 @@ class Draft:
                 problems[written] = problem
             elif (label := label_of(tag, scheme)) and label not in labels:
                 labels.add(label)
-                if len(labels) > MAX_LABELS:
+                if len(labels) > MAX_LABELS and written in self.tags:
                     reading.refuse(
                         self.lines[self.tags.index(written)],
                         f"{quote(label)} takes the labels over the limit of {MAX_LABELS}; "

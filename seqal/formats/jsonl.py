@@ -6,7 +6,7 @@ from dataclasses import replace
 from seqal.corpus import Metadata, Source, length_fault, word_fault
 from seqal.errors import quote
 from seqal.formats import pools
-from seqal.formats.draft import Draft, Spelling
+from seqal.formats.draft import Draft
 from seqal.formats.offsets import align
 from seqal.formats.reading import Reading
 from seqal.formats.records import (
@@ -20,6 +20,7 @@ from seqal.formats.records import (
     metadata_of,
     packed,
 )
+from seqal.formats.writing import Place
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN
 
@@ -33,13 +34,13 @@ def read(reading: Reading) -> TaggedCorpus:
 
 def read_records(reading: Reading, records: Records) -> TaggedCorpus:
     """Sentences or, if the records have no list of words, raw texts."""
-    word_key, tag_key = _choose_keys(reading, records)
+    word_key, tag_key = reading.agreed("keys", _choose_keys(reading, records))
     if word_key is None or reading.text_column:
         return pools.read_records(reading, records)
     used = (word_key, tag_key, *_OWN_KEYS)
     draft = Draft()
-    document, first = None, Metadata()
-    spelling: Spelling | None = None
+    document, first, before = reading.carried.get("document", (None, Metadata(), 0))
+    is_plain = False
     for number, record in records.items():
         try:
             words = _words(record, word_key)
@@ -50,35 +51,45 @@ def read_records(reading: Reading, records: Records) -> TaggedCorpus:
             continue
         if record.get("document") is None or record["document"] != document:
             document, first = record.get("document"), metadata
-            if metadata.id is None and document not in (None, len(draft.document_starts)):
+            if metadata.id is None and document not in (None, before + len(draft.document_starts)):
                 metadata = replace(metadata, id=document)
             draft.start_document(metadata)
         elif metadata and metadata != first:
             reading.leave_out("ids and other keys of a document's later sentences")
-        if record.get("scheme") == "plain":
-            spelling = "plain"
+        is_plain |= record.get("scheme") == "plain"
         if source is None and record.get("text"):
             reading.leave_out('"text" that the tokens do not spell')
         draft.add_sentence(words, tags, [number] * len(words), source)
-    return draft.finish(reading, spelling)
+    reading.carried["document"] = document, first, before + len(draft.document_starts)
+    return draft.finish(reading, "plain" if reading.anywhere("plain", is_plain) else None)
 
 
 def _choose_keys(reading: Reading, records: Records) -> tuple[str | None, str]:
     """The keys of the words, if there are any, and of the tags."""
-    line, first = next(iter(records.items()))
+    line, first = reading.choose("first record", lambda: next(iter(records.items())))
     keys = list(first)
     word, tag = (n if n is None else keys[n] for n in reading.given_columns(len(keys), line))
     lists = (key for key in WORD_KEYS if isinstance(first.get(key), list))
     word = word or next(lists, None if "text" in first or "tokens" not in first else "tokens")
-    if tag or word is None or any("tags" in record for record in records.values()):
+    if (
+        tag
+        or word is None
+        or reading.anywhere("has tags", any("tags" in r for r in records.values()))
+    ):
         return word, tag or "tags"
     found = {key: record[key] for record in records.values() for key in TAG_KEYS if record.get(key)}
-    for key in filter(found.__contains__, TAG_KEYS):
-        if isinstance(found[key], list) and all(isinstance(tag, str | None) for tag in found[key]):
+    kinds = reading.total("tag keys", {(key, _is_tag_list(found[key])): 1 for key in found})
+    for key in TAG_KEYS:
+        if kinds[key, True]:
             return word, key
-        reading.note(f'"{key}" is not read as tags; give each token the name of its tag')
-        break
+        if kinds[key, False]:
+            reading.note(f'"{key}" is not read as tags; give each token the name of its tag')
+            break
     return word, "tags"
+
+
+def _is_tag_list(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(tag, str | None) for tag in value)
 
 
 def _words(record: Record, key: str) -> list[str]:
@@ -130,21 +141,22 @@ def _source(record: Record, words: list[str]) -> Source | None:
     return Source(text, tuple((start, end) for start, end in offsets))
 
 
-def render(tagged: TaggedCorpus) -> Iterator[str]:
-    yield json_lines(records_of(tagged))
+def render(tagged: TaggedCorpus, place: Place | None = None) -> Iterator[str]:
+    yield json_lines(records_of(tagged, place))
 
 
-def records_of(tagged: TaggedCorpus) -> Iterator[Record]:
+def records_of(tagged: TaggedCorpus, place: Place | None = None) -> Iterator[Record]:
     corpus = tagged.corpus
+    place = place or Place.of(corpus)
     for index, (words, tags) in enumerate(tagged):
         record: Record = {"tokens": words, "tags": tags}
         document = int(corpus.document_of_sentence[index])
         if tagged.scheme == "plain":
             record["scheme"] = "plain"
-        if corpus.has_documents:
-            record["document"] = document
+        if place.has_documents:
+            record["document"] = place.documents + document
         if source := corpus.sources[index]:
             record |= {"text": source.text, "offsets": list(map(list, source.offsets))}
-        if index == corpus.document_bounds[document]:
+        if index == corpus.document_bounds[document] and (index or not place.continues):
             record |= packed(corpus.metadata[document])
         yield record

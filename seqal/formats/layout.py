@@ -1,6 +1,7 @@
 """Which column holds the words, and which the tags."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from seqal.errors import listed, quote
 from seqal.formats.cells import Column
@@ -20,25 +21,32 @@ def choose_columns(reading: Reading, table: Table) -> tuple[int, int | None]:
     columns = {n: column for n, column in enumerate(table.columns) if n not in numbering}
     if word is None:
         named = [place for place in table.named(WORD_NAME) if place != tag]
-        word = named[-1] if named else _word_column(reading, table, _without(columns, tag))
+        find = partial(_word_column, reading, table, _without(columns, tag))
+        word = named[-1] if named else reading.choose("words", find)
     if tag is None:
         others = _without(columns, word)
         tag = choose_span_column(reading, others)
         if tag is None:
-            tag = _plain_column(reading, table, others, word)
-    return word, tag
+            # A column may be empty at the start of a file, so each new one reopens the choice.
+            filled = reading.total("filled", {n: 1 for n in others if not others[n].is_blank})
+            choice = partial(_plain_column, reading, table, others, word)
+            tag = reading.choose(f"tags among {sorted(filled)}", choice)
+    return word, reading.agreed("tag column", tag)
 
 
 def choose_span_column(reading: Reading, columns: Columns) -> int | None:
     """The entity column with most spans. Chunks count only where there is no entity column."""
-    spans = [place for place, column in columns.items() if column.holds_spans]
-    candidates = [place for place in spans if not columns[place].holds_chunks] or spans
-    if len(candidates) < 2:
+    seen = reading.total("span columns", {n: 1 for n in columns if columns[n].holds_spans})
+    whole = {n: reading.whole(f"spans in {n}", columns[n]) for n in columns if n in seen}
+    spans = [place for place, column in whole.items() if column.holds_spans]
+    candidates = [place for place in spans if not whole[place].holds_chunks] or spans
+    if len(reading.agreed("span columns", candidates)) < 2:
         return candidates[0] if candidates else None
-    best = max(candidates, key=lambda place: columns[place].span_count)
+    counts = reading.total("spans", {place: columns[place].span_count for place in candidates})
+    best = reading.agreed("most spans", max(candidates, key=counts.__getitem__))
     reading.note(
         f"columns {listed([str(place + 1) for place in candidates])} hold span tags; "
-        f"read column {best + 1}, which has most spans ({columns[best].span_count:,}); "
+        f"read column {best + 1}, which has most spans ({counts[best]:,}); "
         "pass --tag-column for another"
     )
     return best

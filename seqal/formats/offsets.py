@@ -7,9 +7,9 @@ from seqal.corpus import Source
 from seqal.formats.tokenizing import Sentence
 
 
-def sources_of(text: str, sentences: Sequence[Sentence]) -> list[Source]:
+def sources_of(text: str, sentences: Sequence[Sentence], start: int = 0) -> list[Source]:
     """The text cut where each sentence starts, so that none of it is lost."""
-    cuts = [0, *(words[0][0] for words in sentences[1:]), len(text)]
+    cuts = [start, *(words[0][0] for words in sentences[1:]), len(text)]
     return [
         Source(text[start:end], tuple((a - start, b - start) for a, b in words))
         for words, (start, end) in zip(sentences, pairwise(cuts), strict=True)

@@ -11,6 +11,7 @@ from seqal.formats.draft import Draft
 from seqal.formats.folders import read_files
 from seqal.formats.reading import Reading
 from seqal.formats.separators import space_splitter, split_at_spaces
+from seqal.formats.writing import Place
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import OUTSIDE, spans_of
 
@@ -33,6 +34,9 @@ class _Part:
     name: str
     sentences: list[_Sentence] = field(default_factory=list)
     annotated: bool = False
+    # Where it starts, which tells it from others of its name. It may be in an earlier piece.
+    place: str = ""
+    continues: bool = False
 
 
 def is_row(line: str) -> bool:
@@ -44,7 +48,9 @@ def is_row(line: str) -> bool:
 
 def read(reading: Reading) -> TaggedCorpus:
     tagged, bare_parts = _read_file(reading)
-    _note_bare_parts(reading, bare_parts)
+    so_far = reading.carried.setdefault("bare parts", [])
+    so_far += bare_parts
+    _note_bare_parts(reading, so_far)
     return tagged
 
 
@@ -69,19 +75,25 @@ def _note_bare_parts(reading: Reading, names: list[str]) -> None:
 
 def _read_file(reading: Reading) -> tuple[TaggedCorpus, list[str]]:
     """The file's corpus, and the names of its parts that have no entity annotation."""
-    first = next((line for line in reading.lines if line.strip() and line[0] != "#"), "")
+    first = next((line for line in reading.head.lines if line.strip() and line[0] != "#"), "")
     word, tag = reading.given_columns(max(_ENTITY + 1, len(split_at_spaces(first))), 1)
     word, tag = _WORD if word is None else word, _ENTITY if tag is None else tag
     parts = _parts(reading, word, tag)
     cells = (mark for part in parts for sentence in part.sentences for mark in sentence.marks)
-    bracketed = tag == _ENTITY or all(map(_BRACKETS.fullmatch, cells))
+    bracketed = tag == _ENTITY or not reading.anywhere(
+        "unbracketed", not all(map(_BRACKETS.fullmatch, cells))
+    )
     draft = Draft()
     bare_parts = []
     for part in parts:
-        draft.start_document()
+        if not part.continues:
+            draft.start_document()
         marks = set(chain.from_iterable(sentence.marks for sentence in part.sentences))
-        bare = bracketed and marks <= {"*", "-"} and not part.annotated
-        if bare and part.sentences:
+        annotated = part.annotated or not marks <= {"*", "-"}
+        if part.continues or part is parts[-1]:
+            annotated = reading.anywhere(f"entities from {part.place}", annotated)
+        bare = bracketed and not annotated
+        if bare and part.sentences and not part.continues:
             bare_parts.append(part.name)
         for one in part.sentences:
             tags = _from_brackets(reading, one.marks, one.lines) if bracketed else one.marks
@@ -90,14 +102,16 @@ def _read_file(reading: Reading) -> tuple[TaggedCorpus, list[str]]:
 
 
 def _parts(reading: Reading, word: int, tag: int) -> list[_Part]:
-    parts: list[_Part] = []
+    is_marked, last = reading.carried.get("part", (False, None))
+    parts = [_Part(last.name, place=last.place, continues=True)] if last else []
     split, width = space_splitter(reading.text), max(word, tag) + 1
-    is_marked, sentence = False, None
+    sentence = None
     for number, line in enumerate(reading.lines, 1):
         if not line.strip() or line[0] == "#":
             sentence = None
             if begin := _BEGIN.fullmatch(line):
-                parts.append(_Part(begin[1] + (f" part {begin[2]}" if begin[2] else "")))
+                name = begin[1] + (f" part {begin[2]}" if begin[2] else "")
+                parts.append(_Part(name, place=reading.place(number)))
                 is_marked = True
             elif parts and line.strip() == _NO_ENTITIES:
                 parts[-1].annotated = True
@@ -111,13 +125,15 @@ def _parts(reading: Reading, word: int, tag: int) -> list[_Part]:
             if not is_marked:
                 name = " part ".join(row[:2])
                 if not (parts and parts[-1].name == name):
-                    parts.append(_Part(name))
+                    parts.append(_Part(name, place=reading.place(number)))
                     sentence = None
             if sentence is None:
                 parts[-1].sentences.append(sentence := _Sentence())
             sentence.words.append(row[word])
             sentence.marks.append(row[tag])
             sentence.lines.append(number)
+    if parts:
+        reading.carried["part"] = is_marked, parts[-1]
     return parts
 
 
@@ -146,19 +162,23 @@ def _from_brackets(reading: Reading, cells: list[str], lines: list[int]) -> list
     return tags
 
 
-def render(tagged: TaggedCorpus) -> Iterator[str]:
+def render(tagged: TaggedCorpus, place: Place | None = None) -> Iterator[str]:
+    place = place or Place.of(tagged.corpus)
     sentences = list(tagged)
     lines = []
-    for number, (first, end) in enumerate(pairwise(tagged.corpus.document_bounds.tolist())):
+    bounds = pairwise(tagged.corpus.document_bounds.tolist())
+    for number, (first, end) in enumerate(bounds, place.documents):
         name = f"doc{number:04}"
-        lines.append(f"#begin document ({name}); part 000")
-        if all(set(tags) == {OUTSIDE} for _, tags in sentences[first:end]):
-            lines.append(_NO_ENTITIES)
+        if first or not place.continues:
+            lines.append(f"#begin document ({name}); part 000")
+            if all(set(tags) == {OUTSIDE} for _, tags in sentences[first:end]):
+                lines.append(_NO_ENTITIES)
         for words, tags in sentences[first:end]:
-            for place, (word, mark) in enumerate(zip(words, _to_brackets(tags), strict=True)):
-                lines.append(f"{name}\t0\t{place}\t{word}\t-\t*\t-\t-\t-\t-\t{mark}\t-")
+            for at, (word, mark) in enumerate(zip(words, _to_brackets(tags), strict=True)):
+                lines.append(f"{name}\t0\t{at}\t{word}\t-\t*\t-\t-\t-\t-\t{mark}\t-")
             lines.append("")
-        lines.append("#end document")
+        if end < len(tagged) or not place.goes_on:
+            lines.append("#end document")
     yield "\n".join(lines) + "\n"
 
 

@@ -17,21 +17,35 @@ class Passage(NamedTuple):
     end: int
 
 
-def passages_of(text: str) -> list[list[Passage]]:
+Paragraphs = list[list[Passage]]
+
+
+def passages_of(text: str) -> Paragraphs:
     """The passages of each document: a paragraph or, with no blank lines, a single passage."""
+    paragraphs = paragraphs_of(text)
+    return documents_among(text, paragraphs, wrap_width(text, paragraphs), len(paragraphs) > 1)
+
+
+def paragraphs_of(text: str) -> Paragraphs:
+    """The lines between blank ones."""
     paragraphs: list[list[Passage]] = [[]]
     for match in _LINE.finditer(text):
         if line := match[1].rstrip():
             paragraphs[-1].append(Passage(match.start(), match.start() + len(line)))
         elif paragraphs[-1]:
             paragraphs.append([])
-    paragraphs = [paragraph for paragraph in paragraphs if paragraph]
-    if width := _wrap_width(text, paragraphs):
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def documents_among(
+    text: str, paragraphs: Paragraphs, width: int | None, has_blank_lines: bool
+) -> Paragraphs:
+    if width:
         paragraphs = [_unwrapped(text, paragraph, width) for paragraph in paragraphs]
-    return [[passage] for passage in paragraphs[0]] if len(paragraphs) == 1 else paragraphs
+    return paragraphs if has_blank_lines else [[one] for one in chain.from_iterable(paragraphs)]
 
 
-def _wrap_width(text: str, paragraphs: list[list[Passage]]) -> int | None:
+def wrap_width(text: str, paragraphs: Paragraphs) -> int | None:
     """The width at which the text was wrapped, if its line ends fall inside sentences."""
     breaks = list(chain.from_iterable(map(pairwise, paragraphs)))
     if not breaks:

@@ -53,7 +53,7 @@ def corpus_of_texts(texts: Iterable[str], lang: str | None = None) -> Corpus:
 
 
 def read_records(reading: Reading, records: Records) -> TaggedCorpus:
-    key = text_key(reading, records)
+    key = reading.choose("text", lambda: text_key(reading, records))
     return gather_records(reading, records, lambda one: entry_of(one, text_of(one, key), [key]))
 
 

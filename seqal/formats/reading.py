@@ -2,13 +2,40 @@
 
 import logging
 from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn, TypedDict, TypeVar, Unpack
 
 from seqal.errors import Faults, InputError
+from seqal.formats.cells import Column
+from seqal.formats.overlaps import known_rule
 from seqal.formats.source import decode, read_bytes, split_lines
+from seqal.formats.survey import Survey
+
+T = TypeVar("T")
+
+
+class ReadOptions(TypedDict, total=False):
+    """What a user may say about a file. `seqal.read` explains each."""
+
+    encoding: str
+    lang: str | None
+    word_column: int | None
+    tag_column: int | None
+    text_column: str | None
+    overlaps: str | None
+    complete: bool
+    predictions: bool
+
+
+class RefusalError(InputError):
+    """A fault after which there is no use in reading on."""
+
+
+class EmptyError(RefusalError):
+    """There are no words."""
 
 
 @dataclass
@@ -31,10 +58,26 @@ class Notes:
 
 
 @dataclass
+class Piece:
+    """Where a reading stands in a longer file. `ahead` is some of the text after it.
+
+    The reader sets `continues` if the first sentence is in the document of the piece before.
+    """
+
+    survey: Survey
+    head: "Reading"
+    lines_before: int
+    ahead: str
+    continues: bool = False
+
+
+@dataclass
 class Reading:
     """Lines and the two column options count from 1.
 
     In a file whose places are not lines, `unit` says what is counted instead, such as "row".
+    The text may be one `piece` of a file, so whatever a reader judges from the content goes
+    through `head`, `choose`, `total` or `anywhere`.
     """
 
     path: Path
@@ -50,6 +93,11 @@ class Reading:
     unit: str | None = None
     notes: Notes = field(default_factory=Notes)
     faults: list[tuple[int, str]] = field(default_factory=list)
+    piece: Piece | None = None
+
+    @classmethod
+    def start(cls, path: Path, **options: Unpack[ReadOptions]) -> "Reading":
+        return replace(cls(path, **options), overlaps=known_rule(options.get("overlaps")))
 
     @cached_property
     def text(self) -> str:
@@ -63,7 +111,60 @@ class Reading:
         """Another file, with the same options and notes."""
         return replace(self, path=path, data=read_bytes(path), unit=None, faults=[])
 
+    def with_text(self, text: str, piece: Piece | None = None) -> "Reading":
+        reading = replace(self, faults=[], piece=piece)
+        vars(reading)["text"] = text
+        return reading
+
+    @property
+    def head(self) -> "Reading":
+        """The start of the file, if not all of it."""
+        return self.piece.head if self.piece else self
+
+    @property
+    def is_first(self) -> bool:
+        return not (self.piece and self.piece.lines_before)
+
+    @property
+    def ahead(self) -> str:
+        return self.piece.ahead if self.piece else ""
+
+    @property
+    def carried(self) -> dict[str, Any]:
+        """What a reader leaves for itself, from one piece to the next."""
+        return self.piece.survey.carried if self.piece else {}
+
+    def choose(self, name: str, choice: Callable[[], T]) -> T:
+        """What the first piece to ask chose, with what it remarked."""
+        if not self.piece:
+            return choice()
+        choices, remarks = self.piece.survey.choices, self.notes.remarks
+        said = len(remarks)
+        if name not in choices:
+            choices[name] = choice(), remarks[said:]
+        chosen: T = choices[name][0]
+        remarks[said:] = choices[name][1]
+        return chosen
+
+    def total(self, name: str, counts: Mapping[Any, int]) -> Counter[Any]:
+        """The whole file's counts, given these. What follows from them goes through `agreed`."""
+        return self.piece.survey.total(name, counts) if self.piece else Counter(counts)
+
+    def whole(self, name: str, column: Column) -> Column:
+        """The column to judge by: with the whole file's counts, if not its cells."""
+        return Column.counted(self.total(name, column.counts)) if self.piece else column
+
+    def agreed(self, name: str, verdict: T) -> T:
+        """A verdict that every piece must share. The file is read again until they do."""
+        if self.piece:
+            self.piece.survey.record(name, verdict)
+        return verdict
+
+    def anywhere(self, name: str, is_here: bool) -> bool:
+        return self.agreed(name, self.total(name, {name: is_here})[name] > 0)
+
     def place(self, line: int) -> str:
+        line += self.piece.lines_before if self.piece else 0
         return f"{self.path}, {self.unit} {line}" if self.unit else f"{self.path}:{line}"
 
     def note(self, remark: str) -> None:
@@ -93,13 +194,13 @@ class Reading:
             faults.add(self.place(line), problem)
         faults.raise_if_any()
 
-    def refuse(self, line: int, problem: str) -> NoReturn:
+    def refuse(self, line: int, problem: str, kind: type[InputError] = RefusalError) -> NoReturn:
         """Give up on the file. Faults found before come first, as they may be the cause."""
         self.raise_faults()
-        raise InputError(f"{self.place(line)}: {problem}")
+        raise kind(f"{self.place(line)}: {problem}")
 
     def refuse_as_empty(self) -> NoReturn:
-        self.refuse(1, "the file has no words; give a file with at least one sentence")
+        self.refuse(1, "the file has no words; give a file with at least one sentence", EmptyError)
 
     def given_columns(self, width: int, line: int) -> tuple[int | None, int | None]:
         """The word and tag columns that the user named, counted from 0."""

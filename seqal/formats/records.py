@@ -37,7 +37,7 @@ class BadRecordError(Exception):
 
 def load(reading: Reading) -> Records:
     """The objects of a file that has one a line, or a list of them. There is at least one."""
-    values = _listed(reading) if _WHOLE_FILE.match(reading.text) else _lines(reading)
+    values = _listed(reading) if is_one_value(reading.head) else _lines(reading)
     may_have_halves = _ESCAPED_SURROGATE.search(reading.text)
     records = {}
     for number, value in values:
@@ -50,6 +50,10 @@ def load(reading: Reading) -> Records:
     if not records:
         reading.refuse_as_empty()
     return records
+
+
+def is_one_value(reading: Reading) -> bool:
+    return _WHOLE_FILE.match(reading.text) is not None
 
 
 def _listed(reading: Reading) -> Iterable[tuple[int, Any]]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from seqal.errors import ConfigError, quote, suggest
-from seqal.formats import columns, conllu, jsonl, ontonotes, pools, schemes, text
+from seqal.formats import columns, conllu, cuts, jsonl, ontonotes, pools, records, schemes, text
+from seqal.formats.cuts import Cuts
 from seqal.formats.reading import Reading
 from seqal.formats.tools import brat, docbin, doccano, huggingface, label_studio, prodigy, webanno
 from seqal.formats.tools.filesets import FileSet
@@ -20,16 +21,21 @@ class Format:
     `schemes` are the kinds of tag that the format can hold. `holds` is whether it can hold
     a document with these tags, some of which are unknown. A format with a file for each document
     has `files` in place of `render`. One that `needs_starts` cannot say `? I-LOC`.
+
+    A format with `cuts` is read in parts, unless the start of a file shows that it `is_one_piece`.
+    Its `render` also takes the `place` of a part.
     """
 
     summary: str
     read: Callable[[Reading], TaggedCorpus]
-    render: Callable[[TaggedCorpus], Iterator[str | bytes]] | None
+    render: Callable[..., Iterator[str | bytes]] | None
     extensions: tuple[str, ...] = ()
     schemes: tuple[Scheme, ...] = ("spans", "plain")
     holds: Callable[[Sequence[str]], bool] = lambda tags: True
     files: FileSet | None = None
     needs_starts: bool = False
+    cuts: Cuts = ()
+    is_one_piece: Callable[[Reading], bool] = lambda head: False
 
 
 def _is_unannotated(tags: Sequence[str]) -> bool:
@@ -50,12 +56,20 @@ def _file_set(summary: str, files: FileSet, *extensions: str) -> Format:
 
 
 def _read_csv(reading: Reading) -> TaggedCorpus:
-    return pools.read_sheet(reading) if pools.is_sheet_of_texts(reading) else columns.read(reading)
+    is_sheet = not reading.piece and pools.is_sheet_of_texts(reading)
+    return pools.read_sheet(reading) if is_sheet else columns.read(reading)
 
 
 def _span_columns(name: str, spell: schemes.Speller, extension: str) -> Format:
     render = partial(columns.render, spell=spell)
-    return Format(f"columns with {name} tags", columns.read, render, (extension,), ("spans",))
+    return Format(
+        f"columns with {name} tags",
+        columns.read,
+        render,
+        (extension,),
+        ("spans",),
+        cuts=cuts.SENTENCES,
+    )
 
 
 FORMATS: dict[str, Format] = {
@@ -64,6 +78,7 @@ FORMATS: dict[str, Format] = {
         columns.read,
         columns.render,
         (".conll", ".conll03", ".conll2003", ".iob", ".iob2", ".bio", ".ner", ".pos", ".tsv"),
+        cuts=cuts.SENTENCES,
     ),
     "iob1": _span_columns("IOB1", schemes.to_iob1, ".iob1"),
     "bioes": _span_columns("BIOES", schemes.to_bioes, ".bioes"),
@@ -74,22 +89,27 @@ FORMATS: dict[str, Format] = {
         _read_csv,
         columns.render_csv,
         (".csv",),
+        cuts=cuts.SENTENCES,
+        is_one_piece=pools.is_sheet_of_texts,
     ),
     "io": Format(
         "columns where a run of one bare label, such as PER, is an entity (reading only)",
         partial(columns.read, spelling="io"),
         None,
+        cuts=cuts.SENTENCES,
     ),
     "plain": Format(
         "columns whose tags are one for each word, however they look (reading only)",
         partial(columns.read, spelling="plain"),
         None,
+        cuts=cuts.SENTENCES,
     ),
     "conllu": Format(
         "CoNLL-U and CoNLL-U Plus: entities if there are any, or else UPOS",
         conllu.read,
         conllu.render,
         (".conllu", ".conllup"),
+        cuts=cuts.SENTENCES,
     ),
     "ontonotes": Format(
         "OntoNotes in CoNLL-2012 columns: a file, or a folder of *gold_conll files",
@@ -98,12 +118,15 @@ FORMATS: dict[str, Format] = {
         ("_conll", ".ontonotes"),
         ("spans",),
         holds=lambda tags: False,
+        cuts=cuts.MARKED_PARTS,
     ),
     "jsonl": Format(
         'one sentence a line, as {"tokens": [...], "tags": [...]}; also reads raw texts',
         jsonl.read,
         jsonl.render,
         (".jsonl", ".ndjson"),
+        cuts=cuts.LINES,
+        is_one_piece=records.is_one_value,
     ),
     "text": Format(
         "plain text with no tags: prose, or words with spaces between",
@@ -111,6 +134,7 @@ FORMATS: dict[str, Format] = {
         text.render,
         (".text", ".md"),
         (),
+        cuts=cuts.PARAGRAPHS,
     ),
     "spacy": Format(
         "spaCy's DocBin", docbin.read, docbin.render, (".spacy",), ("spans",), needs_starts=True

@@ -19,6 +19,7 @@ Splitter = Callable[[str], list[str]]
 
 _SAMPLE_LINES = 1000
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_ESCAPED = re.compile(r'(?m)(^|\t)"(""|,)"(\t|\r?$)')
 _UNUSUAL_SPACES = set(filter(str.isspace, map(chr, range(0x3001)))) - set(" \t\r\n")
 
 # Unlike `str.split`, this keeps no-break spaces and their like inside words.
@@ -83,9 +84,15 @@ def space_splitter(text: str) -> Splitter:
     return split_at_spaces if any(space in text for space in _UNUSUAL_SPACES) else str.split
 
 
-def find_shape(lines: Sequence[str], text: str) -> Shape:
+def has_escapes(text: str) -> bool:
+    """Whether a cell between tabs is a quote or a comma, as a spreadsheet would write it."""
+    return ('""""' in text or '","' in text) and _ESCAPED.search(text) is not None
+
+
+def find_shape(lines: Sequence[str], text: str, escapes: bool | None = None) -> Shape:
+    """`escapes` is `has_escapes` of the whole file, where `text` is only a piece of it."""
     sample = sample_of(lines)
-    tabs = _tab_shape(sample, text)
+    tabs = _tab_shape(sample, has_escapes(text) if escapes is None else escapes)
     spaces = Shape(" ", space_splitter(text), sample)
     sheets = [Shape(mark, partial(_split_sheet, mark), sample) for mark in ",;|"]
     # Tabs go first and spaces last, since the cells of the others may hold spaces.
@@ -119,13 +126,11 @@ def _commonest(widths: Iterable[int]) -> int:
     return max(counts, key=lambda width: (counts[width], width == 2, width), default=1)
 
 
-def _tab_shape(sample: list[str], text: str) -> Shape:
+def _tab_shape(sample: list[str], escapes: bool) -> Shape:
     cells = [cell for line in sample for cell in line.split("\t")]
     with_quotes = [cell for cell in cells if '"' in cell]
     # Quotes are words in most corpora; only a spreadsheet's escapes show that they are not.
-    if all(map(_QUOTED.fullmatch, with_quotes)) and (
-        re.search(r'(?m)(^|\t)"(""|,)"(\t|\r?$)', text) or 2 * len(with_quotes) > len(cells)
-    ):
+    if all(map(_QUOTED.fullmatch, with_quotes)) and (escapes or 2 * len(with_quotes) > len(cells)):
         return Shape("\t", partial(_split_sheet, "\t"), sample)
     exact = Shape("\t", _split_tabs, sample)
     aligned = Shape("\t", _split_runs_of_tabs, sample)

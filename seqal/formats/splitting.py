@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from seqal.formats.passages import passages_of
+from seqal.formats.passages import Paragraphs, passages_of
 from seqal.formats.tokenizing import SENTENCE_END, Range, Sentence, is_tokenised, split_words
 
 _LONGEST_USUAL_SENTENCE = 120
@@ -24,8 +24,14 @@ def split_plain_text(text: str, lang: str | None = None) -> Iterator[list[Senten
 
 def group_plain_text(text: str, words: Sequence[Range]) -> Iterator[list[Sentence]]:
     """As `split_plain_text`, for words that are given."""
-    is_split, one_line = is_tokenised(text), text.replace("\r", " ").replace("\n", " ")
-    for passages in passages_of(text):
+    return group_passages(text, words, passages_of(text), is_tokenised(text))
+
+
+def group_passages(
+    text: str, words: Sequence[Range], documents: Paragraphs, is_split: bool
+) -> Iterator[list[Sentence]]:
+    one_line = text.replace("\r", " ").replace("\n", " ")
+    for passages in documents:
         sentences = []
         for start, end in passages:
             inside = words[bisect_left(words, (start, 0)) : bisect_left(words, (end, 0))]

@@ -14,6 +14,7 @@ from seqal.formats.separators import (
     DOCUMENT_MARK,
     Shape,
     find_shape,
+    has_escapes,
     split_at_spaces,
     trimmed,
 )
@@ -54,14 +55,16 @@ def new_document(comment: str) -> Metadata | None:
 
 
 def read_table(reading: Reading) -> Table:
-    shape = find_shape(reading.lines, reading.text)
-    skipped, names = _skip_heading(reading, shape)
+    head, escapes = reading.head, reading.anywhere("escapes", has_escapes(reading.text))
+    shape = find_shape(head.lines, reading.text, escapes)
+    skipped, names = _skip_heading(head, shape)
     if skipped:
-        shape = find_shape(reading.lines[skipped:], reading.text)
+        shape = find_shape(head.lines[skipped:], reading.text, escapes)
     table = Table(names=names)
     width = max(shape.width, len(names))
     # Files that were joined end to end repeat their header.
-    header = reading.lines[skipped - 1] if len(names) > 1 else None
+    header = head.lines[skipped - 1] if len(names) > 1 else None
+    skipped *= reading.is_first
     comments = _Comments(shape)
     split, lines = shape.split, table.lines
     rows: list[tuple[str, ...]] = []

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -53,18 +53,26 @@ _PACKAGES = {
 }
 
 
-def split_words(text: str, lang: str | None = None) -> list[Range]:
+def split_words(text: str, lang: str | None = None, is_split: bool | None = None) -> list[Range]:
     """Text that is already split keeps its words. `lang` names spaCy's rules for any other."""
     nlp = None if lang in (None, OWN_RULES) else _shared_pipeline(lang)
-    if is_tokenised(text):
+    if is_tokenised(text) if is_split is None else is_split:
         return [word.span() for word in _CHUNK.finditer(text)]
     return _spacy_words(text, nlp) if nlp else [word.span() for word in _word().finditer(text)]
 
 
 def is_tokenised(text: str) -> bool:
+    return _STOP_APART.search(text) is not None and stand_apart(count_stops(text))
+
+
+def count_stops(text: str) -> dict[str, int]:
+    attached = _STOP_ATTACHED.findall(_ABBREVIATION.sub("", text))
+    return {"apart": len(_STOP_APART.findall(text)), "attached": len(attached)}
+
+
+def stand_apart(stops: Mapping[str, int]) -> bool:
     """Whether stops and commas stand apart from words, with few exceptions."""
-    apart = len(_STOP_APART.findall(text))
-    return apart > 0 and apart > 3 * len(_STOP_ATTACHED.findall(_ABBREVIATION.sub("", text)))
+    return stops["apart"] > 3 * stops["attached"]
 
 
 def is_unspaced(words: Sequence[str]) -> bool:

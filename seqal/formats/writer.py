@@ -1,10 +1,13 @@
 """Turning a corpus into files that are proven to read back."""
 
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
 
 import numpy as np
 
@@ -18,6 +21,7 @@ from seqal.formats.source import PIPE
 from seqal.formats.tools.filesets import Files, is_folder
 from seqal.formats.writing import (
     as_one_document,
+    has_tags,
     is_same,
     lost_metadata,
     normalized,
@@ -25,7 +29,6 @@ from seqal.formats.writing import (
     without_open_entities,
 )
 from seqal.tagged import TaggedCorpus
-from seqal.tagset import UNKNOWN
 
 _NEUTRAL_EXTENSIONS = (
     "",
@@ -40,6 +43,7 @@ _NEUTRAL_EXTENSIONS = (
     ".testb",
 )
 _REMEDY = "write a .jsonl file, which can hold any corpus"
+TEXT_LOSES_MARKS = "plain text cannot mark every word, sentence and document as they were"
 
 Output = str | bytes | Files
 
@@ -62,44 +66,67 @@ def write(tagged: TaggedCorpus, path: Path, name: str) -> list[str]:
     kept, notes = _what_fits(normalized(tagged), path, name)
     found = _faithful(kept, path, name)
     if found is None and name == "text" and (found := _same_words(kept, path)):
-        notes.append("plain text cannot mark every word, sentence and document as they were")
+        notes.append(TEXT_LOSES_MARKS)
     if found is None:
-        words, tags = next(iter(_first_unwritable(kept, path, name)))
-        odd = next((word for word in words if word.split() != [word]), None)
-        what = f"the word {quote(odd)}" if odd else f"{quote(words)}, tagged {quote(tags)},"
-        raise InputError(f"{path}: {what} would not read back from {name}; {_REMEDY}")
+        raise unwritable(kept, path, name)
     output, back = found
-    if lost := lost_metadata(kept.corpus, back.corpus):
-        notes.append(f"{name} does not keep the documents' {' or '.join(lost)}; .jsonl does")
-    _save(output, path)
+    notes += notes_on_lost(lost_metadata(kept.corpus.metadata, back.corpus.metadata), name)
+    if isinstance(output, Files):
+        output.save(path)
+    else:
+        save(BytesIO(encoded(output)), path)
     return [f"{path}: {note}" for note in notes]
 
 
-def _save(output: Output, path: Path) -> None:
-    if isinstance(output, Files):
-        output.save(path)
-    elif path == PIPE:
+def unwritable(tagged: TaggedCorpus, path: Path, name: str) -> InputError:
+    words, tags = next(iter(_first_unwritable(tagged, path, name)))
+    odd = next((word for word in words if word.split() != [word]), None)
+    what = f"the word {quote(odd)}" if odd else f"{quote(words)}, tagged {quote(tags)},"
+    return InputError(f"{path}: {what} would not read back from {name}; {_REMEDY}")
+
+
+def notes_on_lost(lost: list[str], name: str) -> list[str]:
+    note = f"{name} does not keep the documents' {' or '.join(lost)}; .jsonl does"
+    return [note] if lost else []
+
+
+def notes_on_left_out(sentences: int, kept: int, path: Path, name: str) -> list[str]:
+    if not kept:
+        raise InputError(f"{path}: {name} cannot say ?, which every sentence has; {_REMEDY}")
+    share = f"{sentences - kept:,} of {sentences:,}"
+    note = f"left out {share} sentences, as {name} cannot say unknown (?)"
+    return [note] if kept < sentences else []
+
+
+def save(output: IO[bytes], path: Path) -> None:
+    output.seek(0)
+    if path == PIPE:
         sys.stdout.flush()
-        sys.stdout.buffer.write(_encoded(output))
+        shutil.copyfileobj(output, sys.stdout.buffer)
         sys.stdout.buffer.flush()
     else:
-        with staged(path) as draft:
-            draft.write_bytes(_encoded(output))
+        with staged(path) as draft, draft.open("wb") as file:
+            shutil.copyfileobj(output, file)
 
 
-def _encoded(output: str | bytes) -> bytes:
+def encoded(output: str | bytes) -> bytes:
     return output.encode() if isinstance(output, str) else output
+
+
+def in_scheme(tagged: TaggedCorpus, path: Path, name: str) -> tuple[TaggedCorpus, list[str]]:
+    """The corpus without its tags, if the format holds none. Tags of another kind are refused."""
+    schemes = FORMATS[name].schemes
+    if not schemes:
+        notes = [f"{name} holds no tags, so only the words were written"]
+        return TaggedCorpus.untagged(tagged.corpus), notes if has_tags(tagged) else []
+    if tagged.scheme not in schemes and has_tags(tagged):
+        raise InputError(f"{path}: {name} holds only span tags; pass --format conll for plain ones")
+    return tagged, []
 
 
 def _what_fits(tagged: TaggedCorpus, path: Path, name: str) -> tuple[TaggedCorpus, list[str]]:
     target = FORMATS[name]
-    has_tags = set(tagged.tags) != {UNKNOWN}
-    if not target.schemes:
-        notes = [f"{name} holds no tags, so only the words were written"]
-        return TaggedCorpus.untagged(tagged.corpus), notes if has_tags else []
-    if has_tags and tagged.scheme not in target.schemes:
-        raise InputError(f"{path}: {name} holds only span tags; pass --format conll for plain ones")
-    notes = []
+    tagged, notes = in_scheme(tagged, path, name)
     if target.files and not is_folder(path) and (documents := len(tagged.corpus.metadata)) > 1:
         tagged = as_one_document(tagged)
         notes.append(
@@ -110,13 +137,8 @@ def _what_fits(tagged: TaggedCorpus, path: Path, name: str) -> tuple[TaggedCorpu
         tagged = closed
         notes.append("entities whose start is unknown were written as unknown")
     kept = sentences_that_fit(tagged, target.holds)
-    if not len(kept):
-        raise InputError(f"{path}: {name} cannot say ?, which every sentence has; {_REMEDY}")
-    if left_out := len(tagged) - len(kept):
-        notes.append(
-            f"left out {left_out:,} of {len(tagged):,} sentences, as {name} cannot say unknown (?)"
-        )
-    return kept, notes
+    notes += notes_on_left_out(len(tagged), len(kept), path, name)
+    return tagged if len(kept) == len(tagged) else tagged.select(kept), notes
 
 
 def _outputs(tagged: TaggedCorpus, path: Path, name: str) -> Iterator[Output]:
@@ -141,7 +163,26 @@ def _same_words(tagged: TaggedCorpus, path: Path) -> tuple[Output, TaggedCorpus]
     """The words with white space between, even if a reader would split some further."""
     *_, output = text.render(tagged)
     back = _read_back(output, path, "text")
-    return (output, back) if back and tuple(output.split()) == tagged.corpus.words else None
+    return (output, back) if back and has_plain_words(tagged) else None
+
+
+def has_plain_words(tagged: TaggedCorpus) -> bool:
+    """Whether no word holds white space."""
+    return tuple(" ".join(tagged.corpus.words).split()) == tagged.corpus.words
+
+
+def fits(tagged: TaggedCorpus, path: Path, name: str) -> bool:
+    return bool(_same_words(tagged, path) if name == "text" else _faithful(tagged, path, name))
+
+
+def overrides_extension(path: Path, name: str) -> bool:
+    """Where --format overrode the extension for writing, it has to for reading too."""
+    by_name = format_of_name(path)
+    return (
+        by_name in DECIDED_BY_EXTENSION
+        or (by_name in JSON_FORMATS and name not in JSON_FORMATS)
+        or (by_name is not None and name == "text")
+    )
 
 
 def _read_back(output: Output, path: Path, name: str) -> TaggedCorpus | None:
@@ -151,15 +192,8 @@ def _read_back(output: Output, path: Path, name: str) -> TaggedCorpus | None:
             with TemporaryDirectory() as folder:
                 output.write_into(Path(folder))
                 return target.read(Reading(Path(folder)))
-        reading = Reading(path, _encoded(output), predictions=True)
-        # Where --format overrode the extension for writing, it has to for reading too.
-        by_name = format_of_name(path)
-        overridden = (
-            by_name in DECIDED_BY_EXTENSION
-            or (by_name in JSON_FORMATS and name not in JSON_FORMATS)
-            or (by_name is not None and name == "text")
-        )
-        return FORMATS[name if overridden else detect(reading)].read(reading)
+        reading = Reading(path, encoded(output), predictions=True)
+        return FORMATS[name if overrides_extension(path, name) else detect(reading)].read(reading)
     except (InputError, UnicodeEncodeError):
         return None
 
@@ -168,6 +202,5 @@ def _first_unwritable(tagged: TaggedCorpus, path: Path, name: str) -> TaggedCorp
     """The sentence to blame, found by halving."""
     while len(tagged) > 1:
         first, second = map(tagged.select, np.array_split(np.arange(len(tagged)), 2))
-        fits = _same_words(first, path) if name == "text" else _faithful(first, path, name)
-        tagged = second if fits else first
+        tagged = second if fits(first, path, name) else first
     return tagged

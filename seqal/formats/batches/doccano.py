@@ -6,10 +6,11 @@ from pathlib import Path
 
 from seqal.errors import Fault
 from seqal.formats.batches.showing import Shown
-from seqal.formats.batches.tasks import Work, suggested_spans, task_data, utf16_offset, works_in
+from seqal.formats.batches.tasks import Work, suggested_spans, task_data, works_in
 from seqal.formats.reading import Reading
 from seqal.formats.records import Record, json_lines, load, objects
 from seqal.formats.tools.doccano import SPAN_KEYS, marks_in
+from seqal.formats.utf16 import units_in
 from seqal.tagset import Scheme
 
 # The one file of a project that shares annotations. In any other, each member has a file.
@@ -22,7 +23,7 @@ def render(questions: Sequence[Shown], scheme: Scheme) -> str:
 
 def _example(shown: Shown, scheme: Scheme) -> Record:
     spans, text = suggested_spans(shown, scheme), shown.text
-    labels = [[utf16_offset(text, a), utf16_offset(text, b), label] for a, b, label in spans]
+    labels = [[units_in(text[:a]), units_in(text[:b]), label] for a, b, label in spans]
     return {"text": text, "label": labels} | task_data(shown, spans)
 
 

@@ -16,6 +16,7 @@ from seqal.formats.reading import Reading
 from seqal.formats.records import BadRecordError, Record, Records
 from seqal.formats.spans import touched
 from seqal.formats.tokenizing import Range
+from seqal.formats.utf16 import in_code_points
 from seqal.questions import Reply
 from seqal.tagset import OUTSIDE, UNKNOWN, Scheme, Span, label_of, spans_of
 
@@ -142,10 +143,6 @@ def find_task(data: Record, find: Finder) -> Shown:
     return shown
 
 
-def utf16_offset(text: str, offset: int) -> int:
-    return len(text[:offset].encode("utf-16-le")) // 2
-
-
 def _word_spans(shown: Shown, work: Work) -> list[Span]:
     def spans_at(marks: Iterable[Mark]) -> list[Span]:
         spans = checked_spans(shown.text, marks, shown.words)
@@ -155,22 +152,12 @@ def _word_spans(shown: Shown, work: Work) -> list[Span]:
     if not work.in_utf16:
         return spans_at(work.marks)
     try:
-        return spans_at(_in_code_points(shown.text, mark) for mark in work.marks)
+        return spans_at(in_code_points(shown.text, mark) for mark in work.marks)
     except BadRecordError as error:
         # A doccano project can be set to count characters, and its export does not say so.
         with suppress(BadRecordError):
             return spans_at(work.marks)
         raise error
-
-
-def _in_code_points(text: str, mark: Mark) -> Mark:
-    def offset(units: Any) -> Any:
-        if not isinstance(as_whole(units), int):
-            return units
-        wide = (n for n, character in enumerate(text) if character > "\uffff")
-        return units - sum(n + count < units for count, n in enumerate(wide, 1))
-
-    return mark._replace(start=offset(mark.start), end=offset(mark.end))
 
 
 @dataclass

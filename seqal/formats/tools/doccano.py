@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import accumulate
 from typing import Any
 
 from seqal.errors import quote
@@ -19,6 +18,7 @@ from seqal.formats.records import (
 )
 from seqal.formats.spans import documents_of
 from seqal.formats.splitting import split_text
+from seqal.formats.utf16 import in_code_points
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import Span
 
@@ -54,7 +54,7 @@ def read_records(reading: Reading, records: Records) -> TaggedCorpus:
 def _entry(reading: Reading, key: str, span_keys: list[str], record: Record) -> Entry:
     present = [name for name in SPAN_KEYS if record.get(name) == [] or name in span_keys]
     marks = [mark for name in present for mark in marks_in(name, record.get(name) or [])]
-    marks = _in_code_points(text_of(record, key), marks)
+    marks = _as_meant(text_of(record, key), marks)
     reading.leave_out("relations", len(objects(record, "relations")))
     return entry_of(
         record,
@@ -66,19 +66,14 @@ def _entry(reading: Reading, key: str, span_keys: list[str], record: Record) -> 
     )
 
 
-def _in_code_points(text: str, marks: list[Mark]) -> list[Mark]:
+def _as_meant(text: str, marks: list[Mark]) -> list[Mark]:
     """doccano's editor counts an emoji as two, and programs as one. Word bounds tell which did."""
     if max(text, default="") <= "\uffff" or any(
         type(end) is not int for one in marks for end in one[:2]
     ):
         return marks
-    places = {
-        at: end for end, at in enumerate(accumulate((1 + (c > "\uffff") for c in text), initial=0))
-    }
     starts, ends = ({word[side] for words in split_text(text) for word in words} for side in (0, 1))
-    shifted = [
-        one._replace(start=places.get(one.start, -1), end=places.get(one.end, -1)) for one in marks
-    ]
+    shifted = [in_code_points(text, one) for one in marks]
     fits = [
         sum((one.start in starts) + (one.end in ends) for one in row) for row in (marks, shifted)
     ]

@@ -6,12 +6,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from seqal.errors import InputError, listed
 from seqal.formats import jsonl
-from seqal.formats.overlaps import known_rule
-from seqal.formats.reading import Reading, tell
+from seqal.formats.reading import Reading, ReadOptions, tell
 from seqal.formats.records import OWN_KEY, WORD_KEYS, Record
 from seqal.formats.tools.recognising import TOOLS, tool_of
 from seqal.tagged import TaggedCorpus
@@ -30,31 +29,14 @@ def is_dataset(value: object) -> bool:
     return library is not None and isinstance(value, library.Dataset | library.DatasetDict)
 
 
-def from_dataset(
-    dataset: "Dataset",
-    *,
-    lang: str | None = None,
-    word_column: int | None = None,
-    tag_column: int | None = None,
-    text_column: str | None = None,
-    overlaps: str | None = None,
-    complete: bool = False,
-) -> TaggedCorpus:
+def from_dataset(dataset: "Dataset", **options: Unpack[ReadOptions]) -> TaggedCorpus:
     """A data set of tokens, with any ClassLabel or string tags, or of raw texts.
 
     Other columns are kept as metadata. The options are those of `read`.
     """
     if isinstance(dataset, dict):
         raise InputError(f"the data set has the splits {listed(list(dataset))}; give one of them")
-    reading = Reading(
-        Path("the data set"),
-        lang=lang,
-        word_column=word_column,
-        tag_column=tag_column,
-        text_column=text_column,
-        overlaps=known_rule(overlaps),
-        complete=complete,
-    )
+    reading = Reading.start(Path("the data set"), **options)
     tagged = _read_table(reading, dataset.with_format("arrow")[:], dataset.features)
     tell(reading.notes.lines(reading.path))
     return tagged

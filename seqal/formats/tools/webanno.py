@@ -11,6 +11,7 @@ from seqal.formats.reading import Reading
 from seqal.formats.spans import Document, touched
 from seqal.formats.tokenizing import Range, Sentence
 from seqal.formats.tools.filesets import FileSet
+from seqal.formats.utf16 import units_in
 
 _SUFFIX = ".tsv"
 _HEADER = re.compile(r'\s*"?#FORMAT=WebAnno TSV 3')
@@ -227,14 +228,10 @@ def _lines(document: Document) -> Iterator[str]:
         for line in text[sentence[0][0] : sentence[-1][1]].split("\n"):
             yield _TEXT + _escape(line, _RESERVED_IN_TEXT)
         for place, (start, end) in enumerate(sentence, 1):
-            begin = offset + _units(text[reached:start])
-            reached, offset = end, begin + _units(text[start:end])
+            begin = offset + units_in(text[reached:start])
+            reached, offset = end, begin + units_in(text[start:end])
             word, value = _escape(text[start:end]), values.get((start, end), "_")
             yield f"{number}-{place}\t{begin}-{offset}\t{word}\t{value}\t"
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
 
 
 def _respaced(document: Document) -> str:

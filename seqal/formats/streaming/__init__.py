@@ -1,0 +1,1 @@
+"""Reading and writing a file of any length, a part at a time."""
