@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from seqal.batching import write_review as write_review
     from seqal.corpus import Corpus as Corpus
     from seqal.errors import SeqalError as SeqalError
+    from seqal.formats import convert as convert
     from seqal.formats import read as read
     from seqal.formats import to_dataset as to_dataset
     from seqal.formats import write as write
     from seqal.models.api import load as load
     from seqal.models.api import train as train
+    from seqal.models.tagging_files import tag_file as tag_file
     from seqal.progress import show_progress as show_progress
     from seqal.project import Project as Project
     from seqal.questions import Question as Question
@@ -37,11 +39,13 @@ _HOMES = {
     "Strategy": "selection.strategy",
     "TaggedCorpus": "tagged",
     "aggregate_file": "annotators.crowd",
+    "convert": "formats",
     "load": "models.api",
     "read": "formats",
     "read_batch": "batching",
     "show_progress": "progress",
     "simulate": "simulation.experiment",
+    "tag_file": "models.tagging_files",
     "to_dataset": "formats",
     "train": "models.api",
     "train_policy": "simulation.policy",

@@ -1,6 +1,7 @@
 """Taking answers and models out, and changing a file's format."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -43,14 +44,10 @@ def export(
     if not out and (whole_pool or holdout or format):
         raise BadParameter("--all, --holdout and --format are for --out; leave them out")
     if out:
-        _write(
-            lambda: seqal.Project.open(folder).export(
-                whole_pool=whole_pool, holdout=holdout, machine=machine
-            ),
-            out,
-            format,
-            force,
-        )
+        with _writing(out, force):
+            project = seqal.Project.open(folder)
+            answers = project.export(whole_pool=whole_pool, holdout=holdout, machine=machine)
+            seqal.write(answers, out, format=format)
         return
     from seqal.integrations.exporting import export_spacy, export_transformers
 
@@ -71,15 +68,15 @@ def convert(
     force: o.Force = False,
 ) -> None:
     """Write a file in another format."""
-    _write(lambda: read(source), out, to, force)
+    with _writing(out, force):
+        seqal.convert(source, out, to=to, **vars(read))
 
 
-def _write(
-    fetch: Callable[[], "seqal.TaggedCorpus"], out: Path, format: str | None, force: bool
-) -> None:
+@contextmanager
+def _writing(out: Path, force: bool) -> Iterator[None]:
     from seqal.formats import PIPE
 
     refuse_overwrite(out, force or out == PIPE)
-    seqal.write(fetch(), out, format=format)
+    yield
     if out != PIPE:
         echo(f"Wrote {out}.")

@@ -42,6 +42,7 @@ def simulate(
     label_map: o.LabelMap = "",
     config: o.Preset = "default",
     settings: o.Settings = None,
+    ray: o.Ray = None,
 ) -> None:
     """Compare strategies on a tagged corpus, and write a report. It resumes if it is stopped."""
     with seqal.show_progress():
@@ -58,6 +59,7 @@ def simulate(
             label_map=o.parse_label_map(label_map),
             config=config,
             settings=o.parse_settings(settings),
+            ray=ray,
         )
     _print(results, out)
 

@@ -46,20 +46,15 @@ def tag(
         Path | None, Option(metavar="FILE", help="The file to write; by default, standard output.")
     ] = None,
     to: o.ToFormat = None,
+    ray: o.Ray = None,
     force: o.Force = False,
 ) -> None:
     """Tag a file with a model."""
     from seqal.formats import PIPE
-    from seqal.formats.writer import format_to_write
-    from seqal.models.raw import tokenizer_language
 
     out = out or PIPE
     refuse_overwrite(out, force or out == PIPE)
-    format_to_write(out, to)
     with seqal.show_progress():
-        tagger = seqal.load(model)
-        corpus = replace(read, lang=read.lang or tokenizer_language(tagger.language))(file).corpus
-        tagged = tagger.tag_corpus(corpus)
-    seqal.write(tagged, out, format=to)
+        words = seqal.tag_file(model, file, out, to=to, ray=ray, **vars(read))
     if out != PIPE:
-        echo(f"Tagged {o.counted(len(corpus.words), 'word')} into {out}.")
+        echo(f"Tagged {o.counted(words, 'word')} into {out}.")

@@ -33,6 +33,9 @@ Preset = Annotated[str, Option("--config", metavar="NAME|FILE", help="A preset o
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")
 ]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on this Ray cluster: HOST:PORT, or auto.")
+]
 
 OutFormat = Annotated[str | None, Option("--format", metavar="NAME", help="The output's format.")]
 ToFormat = Annotated[str | None, Option("--to", metavar="NAME", help="The output's format.")]

@@ -2,11 +2,9 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Mapping, Sequence
 from itertools import pairwise, product
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +13,14 @@ from seqal.config import ADJUSTABLE, Config, ConfigSource, load_config
 from seqal.errors import ConfigError
 from seqal.files import StrPath, write_text
 from seqal.models.sources import Source
-from seqal.project import Project
-from seqal.selection.budget import Budget, Costs
+from seqal.selection.budget import Budget
 from seqal.selection.finding import find_strategy, fingerprint
 from seqal.selection.strategy import Strategy
+from seqal.simulation.bench import Bench, Job, to_send
 from seqal.simulation.journal import Journal, labeler_key
-from seqal.simulation.oracle import Crowd, Oracle
-from seqal.simulation.run import Run, Schedule
+from seqal.simulation.run import Schedule
 from seqal.simulation.summary import summarise
+from seqal.spread import workers
 from seqal.tagged import TaggedCorpus
 
 RESULTS = "results.json"
@@ -46,11 +44,13 @@ def simulate(
     settings: Mapping[str, Any] | None = None,
     cache: StrPath | None = None,
     labelers: Sequence[object] = (),
+    ray: str | None = None,
 ) -> dict[str, Any]:
     """Label `train` with an oracle, score on `test` at each budget, and write a report in `out`.
 
     Returns what results.json holds. What is not given comes from the `simulation` settings. Seeds
     count up from the config's. `out` keeps finished runs and, with no `cache`, the features.
+    `ray` is the address of a cluster that shares out the runs.
     """
     from seqal.simulation.report import render_report
 
@@ -71,6 +71,8 @@ def simulate(
         raise ConfigError("a simulation needs at least one strategy and one seed")
     if grid.answers_each > max(grid.workers, 1):
         raise ConfigError("simulation.answers_each is more than simulation.workers; add workers")
+    if ray is not None and labelers:
+        raise ConfigError("labelers keep their accounts on this machine; drop --labeler or --ray")
     train.require_tags(train.scheme, "the training text")
     test.require_tags(train.scheme, "the test text")
     schedule = Schedule.of(grid, next(iter(points.values())).unit, len(train.tags))
@@ -82,51 +84,47 @@ def simulate(
 
     presets, runs = {}, []
     with (
+        workers(ray) as spread,
         tempfile.TemporaryDirectory() as scratch,
-        progress.task("Simulating", len(named) * len(given) * seeds) as advance,
+        progress.task("Simulating", len(named) * (len(given) * seeds + 1)) as advance,
     ):
         for name, own in named.items():
             # Published strategies run as published: there is an audit only if it is asked for.
             share = 0 if own.audit.share == "auto" else own.audit.share
             own = own.updated({"simulation": as_run, "audit.share": share})
             settled, source = founding.first_config(own, train.corpus, warm_start, label_map)
-            bench = _Bench(
-                train,
-                test,
-                dev,
-                settled,
-                source,
-                Path(cache or out / "cache"),
-                Path(tempfile.mkdtemp(dir=scratch)),
-                out,
-            )
             origin = warm_start and Path(warm_start), source and source.config, label_map
             journal = Journal(out / "runs", train, test, dev, Path(settled.words.vectors), *origin)
-            full = journal.once(
-                (settled.model_dump(exclude=set(ADJUSTABLE)), settled.effort), bench.all_labels
-            )
+            cells = list(product(chosen[name], range(settled.seed, settled.seed + seeds)))
+            keys: list[object] = [(settled.model_dump(exclude=set(ADJUSTABLE)), settled.effort)]
+            jobs: list[Job] = [Bench.all_labels]
+            for strategy, seed in cells:
+                how = settled.model_dump(exclude=_GRID), fingerprint(strategy, settled)
+                keys.append((*how, seed, points, [*map(labeler_key, labelers)]))
+                jobs.append(
+                    methodcaller("run", to_send(strategy), seed, points, schedule, labelers)
+                )
+            missing = [number for number, key in enumerate(keys) if journal.find(key) is None]
+            advance(len(keys) - len(missing))
+            if missing:
+                features, folder = Path(cache or out / "cache"), Path(tempfile.mkdtemp(dir=scratch))
+                start = _save_start(source, train, settled, features, folder) if source else None
+                bench = Bench(train, test, dev, settled, start, features, folder, out)
+                finished = spread(bench, [jobs[number] for number in missing])
+                for number, done in zip(missing, finished, strict=True):
+                    journal.keep(keys[number], done)
+                    advance(1)
+            full, *outcomes = (journal.find(key) or {} for key in keys)
             presets[name] = {
                 "full": full,
                 "model": settled.description,
                 "config": settled.model_dump(mode="json"),
             }
-            for strategy, seed in product(chosen[name], range(settled.seed, settled.seed + seeds)):
-                key = (
-                    settled.model_dump(exclude=_GRID),
-                    fingerprint(strategy, settled),
-                    seed,
-                    points,
-                    [*map(labeler_key, labelers)],
-                )
-                done = journal.once(
-                    key, partial(bench.run, strategy, seed, points, schedule, labelers)
-                )
-                runs.append(
-                    {"strategy": strategy.name, "seed": seed}
-                    | ({"preset": name} if name else {})
-                    | done
-                )
-                advance(1)
+            preset = {"preset": name} if name else {}
+            runs += [
+                {"strategy": strategy.name, "seed": seed} | preset | outcome
+                for (strategy, seed), outcome in zip(cells, outcomes, strict=True)
+            ]
 
     results = next(iter(presets.values())) | {"scheme": train.scheme, "runs": runs}
     if grid.presets:
@@ -137,82 +135,11 @@ def simulate(
     return results
 
 
-@dataclass(frozen=True)
-class _Bench:
-    """What the runs of one preset share."""
+def _save_start(source: Source, train: TaggedCorpus, config: Config, cache: Path, at: Path) -> Path:
+    from seqal.models.transfer import starting_model
 
-    train: TaggedCorpus
-    test: TaggedCorpus
-    dev: TaggedCorpus | None
-    config: Config
-    source: Source | None
-    cache: Path
-    scratch: Path
-    out: Path
-
-    def all_labels(self) -> dict[str, Any]:
-        costs = Costs(self.train.corpus, self.config.effort, self.train.scheme)
-        rows = enumerate(self.train.sentence_tags())
-        with self._project(self.config.seed, labelled=self.train) as project:
-            project.configure({"crowd.method": "latest"})
-            scores = project.evaluate(self.test)
-            return {
-                "f1": scores.f1,
-                "words_labelled": project.status().words_labelled,
-                "effort_s": round(sum(costs.of_answer("seconds", *row) for row in rows), 1),
-                "labels": {label: one.f1 for label, one in scores.labels.items()},
-            }
-
-    def run(
-        self,
-        strategy: Strategy,
-        seed: int,
-        points: Mapping[str, Budget],
-        schedule: Schedule,
-        labelers: Sequence[object],
-    ) -> dict[str, Any]:
-        # The stopping rules see the audit if there is one, and the test set if not.
-        sees_test = self.config.simulation.stopping and not self.config.audit.share
-        with self._project(seed, test=self.test if sees_test else None) as project:
-            has_crowd = self.config.simulation.workers
-            oracle = (
-                Crowd(self.train, project.config)
-                if has_crowd
-                else Oracle(self.train, self.config.tree)
-            )
-            run = Run(project, strategy, oracle, schedule, labelers)
-            return {"points": list(run.points(points, self.test)), "stops": run.stops}
-
-    @contextmanager
-    def _project(self, seed: int, **tagged: Any) -> Iterator[Project]:
-        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-            project = Project.create(
-                folder,
-                self.train.corpus,
-                self.train.tagset.labels,
-                scheme=self.train.scheme,
-                dev=self.dev,
-                warm_start=self._start,
-                config=self.config,
-                settings={"seed": seed},
-                cache=self.cache,
-                **tagged,
-            )
-            project.accounts = self.out
-            project.encode()
-            yield project
-
-    @cached_property
-    def _start(self) -> Path | None:
-        from seqal.models.transfer import starting_model
-
-        if self.source is None:
-            return None
-        model = starting_model(
-            self.source, self.train.tagset, self.config, self.train.corpus, self.cache
-        )
-        model.save(self.scratch / "start")
-        return self.scratch / "start"
+    starting_model(source, train.tagset, config, train.corpus, cache).save(at / "start")
+    return at / "start"
 
 
 def _listed(given: Any) -> list[Any]:

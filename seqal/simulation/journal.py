@@ -3,15 +3,13 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import seqal
 from seqal.files import write_text
 from seqal.selection.finding import described
+from seqal.spread.version import own_code
 from seqal.tagged import TaggedCorpus
 
 
@@ -19,15 +17,18 @@ class Journal:
     """A part is kept under a hash of all that it depends on: `shared`, its own key, and seqal."""
 
     def __init__(self, folder: Path, *shared: object) -> None:
-        self._folder, self._shared = folder, digest(_own_code(), *shared)
+        self._folder, self._shared = folder, digest(own_code(), *shared)
 
-    def once(self, key: object, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-        path = self._folder / f"{digest(self._shared, key)}.json"
+    def find(self, key: object) -> dict[str, Any] | None:
         with suppress(FileNotFoundError, ValueError):
-            return dict(json.loads(path.read_bytes()))
-        done = json.dumps(work(), default=vars)
-        write_text(path, done)
-        return dict(json.loads(done))
+            return dict(json.loads(self._path(key).read_bytes()))
+        return None
+
+    def keep(self, key: object, done: dict[str, Any]) -> None:
+        write_text(self._path(key), json.dumps(done, default=vars))
+
+    def _path(self, key: object) -> Path:
+        return self._folder / f"{digest(self._shared, key)}.json"
 
 
 def digest(*parts: object) -> str:
@@ -43,12 +44,6 @@ def _contents(part: object) -> object:
         files = sorted(part.rglob("*")) if part.is_dir() else [part]
         return [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return part
-
-
-@cache
-def _own_code() -> str:
-    files = sorted(Path(seqal.__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 def labeler_key(labeler: object) -> object:

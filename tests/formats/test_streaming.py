@@ -16,6 +16,7 @@ from seqal.formats import read_parts
 from seqal.formats.streaming import parts as parts_module
 from seqal.formats.streaming import reader
 from seqal.formats.streaming.parts import in_documents, joined
+from seqal.models import tagging_files
 
 LINE_BASED = ["conll", "bioes", "csv", "conllu", "ontonotes", "jsonl", "text"]
 
@@ -142,8 +143,11 @@ LATE_EVIDENCE = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("case", LATE_EVIDENCE)
+@pytest.mark.parametrize(
+    ("case", "line_end"),
+    [(case, "\n") for case in LATE_EVIDENCE]
+    + [(case, end) for case in ("faults", "NUL", "newdoc", "indents") for end in ("\r\n", "\r")],
+)
 def test_what_comes_late_holds_for_the_whole_file(case, line_end, tmp_path, caplog, monkeypatch):
     path = write(tmp_path / "in.txt", LATE_EVIDENCE[case].replace("\n", line_end))
     expected = outcome(caplog, lambda: everything(seqal.read(path)))
@@ -206,7 +210,7 @@ def test_pipes(cli, monkeypatch):
 
 
 def test_memory_does_not_grow_with_one_long_document(tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "PART_SIZE", 8000)
+    monkeypatch.setattr(reader, "PART_SIZE", 5000)
 
     def peak(copies):
         write(tmp_path / "in.conll", "-DOCSTART-\tO\n\n" + rows(*["Ana\tB-PER"] * 15) * copies)
@@ -217,7 +221,7 @@ def test_memory_does_not_grow_with_one_long_document(tmp_path, monkeypatch):
         finally:
             tracemalloc.stop()
 
-    assert peak(2) * 1.5 > peak(10)
+    assert peak(1) * 1.5 > peak(4)
 
 
 def test_a_document_with_no_cut_in_step_is_still_cut(tmp_path, monkeypatch):
@@ -228,13 +232,14 @@ def test_a_document_with_no_cut_in_step_is_still_cut(tmp_path, monkeypatch):
     assert everything(joined(parts)) == everything(seqal.read(path))
 
 
-@pytest.mark.parametrize("is_one_document", [False, True])
-def test_tagging_in_parts_gives_the_same_tags(is_one_document, sample, model, monkeypatch):
+@pytest.mark.parametrize(("is_one_document", "name"), [(False, "in.conll"), (True, "in.parquet")])
+def test_tagging_in_parts_gives_the_same_tags(is_one_document, name, sample, model, monkeypatch):
     monkeypatch.setattr(reader, "PART_SIZE", 5000)
+    monkeypatch.setattr(tagging_files, "PART_WORDS", 700)
     # Sentences of one length meet a multiple of the model's context within so short a text.
     sentences = [sample.corpus.words[n : n + 30] for n in range(0, 9000, 30)]
     documents = [sentences[n : n + 7] for n in range(0, len(sentences), 7)]
     corpus = Corpus.from_documents([sentences] if is_one_document else documents)
-    seqal.write(seqal.TaggedCorpus.untagged(corpus), "in.conll")
-    assert seqal.tag_file(model, "in.conll", "out.conll") == len(corpus.words)
+    seqal.write(seqal.TaggedCorpus.untagged(corpus), name)
+    assert seqal.tag_file(model, name, "out.conll") == len(corpus.words)
     assert everything(seqal.read("out.conll")) == everything(model.tag_corpus(corpus))

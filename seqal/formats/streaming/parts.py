@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqal.runs import chunks
 from seqal.tagged import TaggedCorpus
 
 # A document with no place to cut it in this many words is cut wherever its part ends.
@@ -57,6 +58,19 @@ def joined(parts: Iterable[Part]) -> TaggedCorpus:
         metadata=tuple(whole.corpus.metadata[n] for n in np.flatnonzero(opens)),
     )
     return replace(whole, corpus=corpus)
+
+
+def divided(parts: Iterable[Part], words: int) -> Iterator[Part]:
+    """With any part of twice this many words, such as a file that was read whole, cut smaller."""
+    for part in parts:
+        corpus = part.tagged.corpus
+        if len(corpus.words) < 2 * words:
+            yield part
+            continue
+        for sentences in chunks(np.diff(corpus.sentence_bounds), words):
+            first = sentences[0]
+            continues = first not in corpus.document_bounds if first else part.continues
+            yield Part(part.tagged.select(sentences), continues)
 
 
 def in_documents(parts: Iterable[Part], step: int = 1) -> Iterator[Part]:

@@ -65,12 +65,14 @@ def _head(reading: Reading, file: IO[bytes], name: str | None) -> tuple[Reading,
         raise _NeedsWholeError
     text = "".join(islice(_blocks(reading, file), _HEAD_PARTS))
     head = reading.with_text(text[: max(text.rfind("\n"), text.rfind("\r")) + 1])
+    if not head.text.strip():
+        raise _NeedsWholeError
     try:
         name = name or detect(head)
     except InputError:
         # JSON that is one value cannot be judged by its start.
         raise _NeedsWholeError from None
-    if not (head.text.strip() and FORMATS[name].cuts) or FORMATS[name].is_one_piece(head):
+    if not FORMATS[name].cuts or FORMATS[name].is_one_piece(head):
         raise _NeedsWholeError
     return head, name
 
