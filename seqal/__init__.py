@@ -13,13 +13,17 @@ if TYPE_CHECKING:
     from seqal.batching import write_review as write_review
     from seqal.corpus import Corpus as Corpus
     from seqal.errors import SeqalError as SeqalError
+    from seqal.formats import convert as convert
     from seqal.formats import read as read
     from seqal.formats import to_dataset as to_dataset
     from seqal.formats import write as write
     from seqal.models.api import load as load
     from seqal.models.api import train as train
+    from seqal.models.shift import estimate_shift as estimate_shift
+    from seqal.models.tagging_files import tag_file as tag_file
     from seqal.progress import show_progress as show_progress
     from seqal.project import Project as Project
+    from seqal.project.adapting import adapt as adapt
     from seqal.questions import Question as Question
     from seqal.questions import Reply as Reply
     from seqal.reporting import write_report as write_report
@@ -36,12 +40,16 @@ _HOMES = {
     "SeqalError": "errors",
     "Strategy": "selection.strategy",
     "TaggedCorpus": "tagged",
+    "adapt": "project.adapting",
     "aggregate_file": "annotators.crowd",
+    "convert": "formats",
+    "estimate_shift": "models.shift",
     "load": "models.api",
     "read": "formats",
     "read_batch": "batching",
     "show_progress": "progress",
     "simulate": "simulation.experiment",
+    "tag_file": "models.tagging_files",
     "to_dataset": "formats",
     "train": "models.api",
     "train_policy": "simulation.policy",
