@@ -151,3 +151,36 @@ def test_impossible_evidence_and_wrong_shapes_are_refused():
         CRF(SPANS).marginals(emissions, sentence(2), outside_then_inside)
     with pytest.raises(ValueError, match=r"\(3, 5\)"):
         CRF(SPANS).best_paths(emissions, sentence(3))
+
+
+@pytest.mark.parametrize("tags", [15, 16, 17, 32, 45])
+def test_rows_of_several_lanes_agree_with_a_plain_recurrence(tags):
+    tagset, random = TagSet(tuple(map(str, range(tags))), "plain"), np.random.default_rng(tags)
+    crf, emissions = random_crf(tagset, 12, scale=3)
+    evidence = random.choice([0, 0, 0.3, 1], emissions.shape).astype(np.float32)
+    evidence[::2] = 0
+    evidence[np.arange(12), random.integers(tags, size=12)] = 1
+
+    def reduced(scores, reduce):
+        reached = crf.start_transitions + scores[0].double()
+        for row in scores[1:]:
+            reached = reduce(reached[:, None] + crf.transitions, 0) + row
+        return reduce(reached + crf.end_transitions, 0)
+
+    held = emissions + torch.from_numpy(evidence).log()
+    expected = reduced(emissions, torch.logsumexp) - reduced(held, torch.logsumexp)
+    assert_same_loss(crf, emissions, crf.loss(emissions, sentence(12), evidence), expected)
+    path, best = crf.best_paths(emissions.detach().numpy(), sentence(12), evidence)
+    along = held.where(torch.eye(tags, dtype=torch.bool)[path], -torch.inf)
+    assert best[0] == pytest.approx(reduced(held, torch.amax).item())
+    assert best[0] == pytest.approx(reduced(along, torch.amax).item())
+
+
+@pytest.mark.parametrize("broken", [np.nan, np.inf])
+def test_scores_that_are_not_finite_are_refused(broken):
+    emissions = torch.zeros(3, 5)
+    emissions[1] = broken
+    with pytest.raises(ModelError, match="diverged"):
+        CRF(SPANS).loss(emissions, sentence(3), evidence_of(["O"] * 3))
+    with pytest.raises(ModelError, match="diverged"):
+        CRF(SPANS).best_paths(emissions.numpy(), sentence(3))
