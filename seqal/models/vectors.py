@@ -1,7 +1,7 @@
 """Pretrained word vectors. They are copied into the model, which then needs no other file."""
 
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from seqal.corpus import Corpus, bounds_of
 from seqal.errors import ConfigError, Faults, InputError, quote
 from seqal.models.kernels import Floats
 from seqal.models.projection import Projection
+from seqal.models.spelling import REMEMBERED_WORDS
 
 # Vector files list frequent words first. Past this many, only the corpus's own words are kept.
 MAX_LISTED_WORDS = 200_000
@@ -31,24 +32,34 @@ class WordVectors:
         self._floats = table.float()
         self._tokenizer = Tokenizer.from_str(lookup) if isinstance(lookup, str) else None
         self._listed = {} if self._tokenizer else {word: [row] for row, word in enumerate(lookup)}
-        self._split: dict[str, list[int]] = {}
+        self._split: dict[str, Sequence[int]] = {}
+        if self._tokenizer:
+            self._tokenizer.no_truncation()
+            self._tokenizer.no_padding()
 
     def __call__(self, words: Sequence[str]) -> Tensor:
         """(words, width), with zeros for a word that has no vector."""
-        rows = [self._rows(word) for word in words]
-        flat = torch.tensor(list(chain.from_iterable(rows)), dtype=torch.int64)
+        rows: Sequence[Sequence[int]]
+        if self._tokenizer is None:
+            rows = [self._listed.get(word) or self._listed.get(word.lower(), []) for word in words]
+        else:
+            rows = self._subwords(words, self._tokenizer)
+        flat = torch.from_numpy(np.fromiter(chain.from_iterable(rows), np.int64))
         starts = torch.from_numpy(bounds_of(map(len, rows))[:-1])
         return torch.nn.functional.embedding_bag(flat, self._floats, starts, mode="mean")
 
-    def _rows(self, word: str) -> list[int]:
-        if self._tokenizer is None:
-            return self._listed.get(word) or self._listed.get(word.lower(), [])
-        if word not in self._split:
-            # Words in capitals split into scraps. The spelling features still show their case.
-            spelt = word.title() if word.isupper() and len(word) > 3 else word
-            pieces = self._tokenizer.encode([spelt], is_pretokenized=True, add_special_tokens=False)
-            self._split[word] = pieces.ids
-        return self._split[word]
+    def _subwords(self, words: Sequence[str], tokenizer: Tokenizer) -> list[Sequence[int]]:
+        if len(self._split) > REMEMBERED_WORDS:
+            self._split = {}
+        split = self._split  # Another thread may start a new one.
+        new = list(set(words).difference(split))
+        # Words in capitals split into scraps. The spelling features still show their case.
+        spelt = [word.title() if word.isupper() and len(word) > 3 else word for word in new]
+        pieces = tokenizer.encode(spelt, is_pretokenized=True, add_special_tokens=False)
+        ids, owners = tuple(pieces.ids), np.array(pieces.word_ids, np.int64)
+        starts = owners.searchsorted(np.arange(len(new) + 1))
+        split.update(zip(new, (ids[a:b] for a, b in pairwise(starts.tolist())), strict=True))
+        return [split[word] for word in words]
 
 
 def load_vectors(config: Config, corpus: Corpus) -> WordVectors | None:

@@ -1,5 +1,6 @@
 """Characters and word vectors, under a word CNN (Shen et al. 2018) or a BiLSTM."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -107,10 +108,10 @@ class WordEncoder(nn.Module):
 
     def forward(self, inputs: NDArray[Any], runs: Runs, noise: Noise | None) -> Tensor:
         numbers: dict[str, int] = {}
-        uses = torch.tensor([numbers.setdefault(word, len(numbers)) for word in inputs["word"]])
+        uses = _indices(numbers.setdefault(word, len(numbers)) for word in inputs["word"].tolist())
         words, rate = list(numbers), self._settings.dropout
         with mixed_precision(self._hardware):
-            learned = self.embedding(torch.tensor([self._rows.get(w.lower(), 0) for w in words]))
+            learned = self.embedding(_indices(self._rows.get(word.lower(), 0) for word in words))
             # Dropping whole embeddings teaches the rest to cope with words it has not met.
             known = dropout(torch.ones(len(words), 1), self._settings.word_dropout, noise)
             parts = [learned * known, torch.from_numpy(spelling.features(words)) / 2]
@@ -120,3 +121,8 @@ class WordEncoder(nn.Module):
                 parts.append(self._vectors(words))
             joined = torch.cat(parts, 1).index_select(0, uses)
             return dropout(self.reader(dropout(joined, rate, noise), runs, noise), rate, noise)
+
+
+def _indices(numbers: Iterable[int]) -> Tensor:
+    """Several times quicker than `torch.tensor`."""
+    return torch.from_numpy(np.fromiter(numbers, np.int64))
