@@ -22,9 +22,17 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return arguments
 
 
+def split_file(folder: Path, split: str) -> Path:
+    return max(folder.glob(f"{split}.*"))
+
+
 def read_split(folder: Path, split: str) -> seqal.TaggedCorpus:
-    return seqal.read(max(folder.glob(f"{split}.*")))
+    return seqal.read(split_file(folder, split))
+
+
+def table_row(*cells: object) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 def print_row(*cells: object) -> None:
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    print(table_row(*cells), flush=True)

@@ -1,14 +1,7 @@
-"""The page in Chromium, while its model trains: a key press, a re-ranking, and ten people at once.
-
-python benchmarks/page.py DATA CORPUS [--labelled 4000w] [--encoded]
-"""
+"""The page in Chromium while its model trains: a key press, a re-ranking, and ten people."""
 
 import json
 import shutil
-import signal
-import subprocess
-import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,13 +10,21 @@ from typing import Any
 from urllib.request import Request, urlopen
 
 import numpy as np
-from corpora import parser, print_row, read_split
+from peers.job import serve
 from playwright.sync_api import sync_playwright
 
 import seqal
 from seqal.simulation.oracle import Oracle
+from timing.bench import Bench, drawn, duration, opening
+from timing.processes import serving
 
 PEOPLE, ANSWERS_EACH = 10, 10
+LABELLED_WORDS = 4000
+# Presses, and the seconds between them. At the second pace, training never rests.
+PACES = ((8, 2.0), (25, 0.4))
+PATIENCE_S = 120
+
+Times = dict[str, list[float]]
 
 # From the key going down to the frame after the one that shows another question.
 TIMER = """() => {
@@ -46,9 +47,16 @@ def call(address: str, path: str, body: dict[str, Any]) -> dict[str, Any]:
         return dict(json.load(reply))
 
 
-def one_person(address: str, presses: int, reading_s: float) -> None:
+def one_person(address: str, presses: int, reading_s: float) -> Times:
     """Each suggestion is accepted after so many seconds."""
-    while (first := call(address, "state", {})["answers_ranked"]) is None:
+    deadline = time.monotonic() + PATIENCE_S
+
+    def answers_ranked() -> Any:
+        if time.monotonic() > deadline:
+            raise TimeoutError("the server has not ranked the answers")
+        return call(address, "state", {})["answers_ranked"]
+
+    while (first := answers_ranked()) is None:
         time.sleep(0.1)
     given: list[float] = []
     delays: list[float] = []
@@ -65,18 +73,16 @@ def one_person(address: str, presses: int, reading_s: float) -> None:
                 given.append(time.monotonic())
                 page.keyboard.press("Enter")
             time.sleep(0.1)
-            ranked = call(address, "state", {})["answers_ranked"] - first
+            ranked = answers_ranked() - first
             delays += [time.monotonic() - at for at in given[len(delays) : ranked]]
         times = page.evaluate("window.times")
-    print_row(
-        "key press to next question", *(f"{x:.0f} ms" for x in np.percentile(times, [50, 95, 100]))
-    )
-    print_row(
-        "answer to new ranking", *(f"{x:.1f} s" for x in np.percentile(delays, [50, 95, 100]))
-    )
+    return {
+        f"Key press to next question, one every {reading_s:g} s": [ms / 1000 for ms in times],
+        f"Answer to a new ranking, one every {reading_s:g} s": delays,
+    }
 
 
-def many_people(address: str, project: seqal.Project, oracle: Oracle) -> None:
+def many_people(address: str, project: seqal.Project, oracle: Oracle) -> Times:
     def annotate(name: str) -> list[tuple[str, list[str], float]]:
         saved = []
         for _ in range(ANSWERS_EACH):
@@ -92,38 +98,41 @@ def many_people(address: str, project: seqal.Project, oracle: Oracle) -> None:
     with ThreadPoolExecutor(PEOPLE) as people:
         saved = [one for own in people.map(annotate, map(str, range(PEOPLE))) for one in own]
     lost = sum(project.question(question).tags != tags for question, tags, _ in saved)
-    times = 1000 * np.percentile([seconds for *_, seconds in saved], [50, 95, 100])
-    print_row(
-        f"{PEOPLE} people: fetch and save, {lost} of {len(saved)} lost",
-        *(f"{x:.0f} ms" for x in times),
+    name = f"Fetch and save by {PEOPLE} people, with {lost} of {len(saved)} answers lost"
+    return {name: [seconds for *_, seconds in saved]}
+
+
+def prepare(folder: str, file: str, words: int, cache: str) -> None:
+    pool = seqal.read(file)
+    project = seqal.Project.create(folder, pool, labelled=drawn(pool, words)[0])
+    if Path(cache).exists():
+        shutil.copytree(cache, Path(folder) / "cache", dirs_exist_ok=True)
+    project.encode()
+
+
+def measure(bench: Bench, pool: seqal.TaggedCorpus, file: Path, cache: Path) -> None:
+    folder, words = bench.scratch / file.stem, min(LABELLED_WORDS, len(pool.tags) // 10)
+    bench.apart(prepare, folder=folder, file=file, words=words, cache=cache)
+    with serving("annotate", folder) as server:
+        times = {"Start to address": [server.start_seconds]}
+        for pace in PACES:
+            times |= one_person(server.address, *pace)
+        times |= many_people(server.address, seqal.Project.open(folder), Oracle(pool))
+    bench.table(
+        f"A pool of {len(pool.tags):,} words, with {words:,} labelled. Chromium, the server and "
+        f"the trainer share the machine. The server's peak memory is {server.peak}.",
+        *("", "Median", "95th percentile", "Longest"),
     )
+    for name, seconds in times.items():
+        bench.row(name, *map(duration, np.percentile(seconds, [50, 95, 100])))
 
 
-def main() -> None:
-    options = parser(__doc__)
-    options.add_argument("corpus")
-    options.add_argument("--labelled", default="4000w")
-    options.add_argument("--encoded", action="store_true", help="start from the cache under --out")
-    options.add_argument("--presses", type=int, default=20)
-    options.add_argument("--reading", type=float, default=3, help="seconds for each question")
-    given = options.parse_args()
-    pool = read_split(given.data / given.corpus, "train")
-    with tempfile.TemporaryDirectory() as folder:
-        project, oracle = seqal.Project.create(folder, pool), Oracle(pool)
-        if given.encoded:
-            shutil.copytree(given.out / given.corpus / "cache", Path(folder) / "cache")
-        questions = project.ask(given.labelled, "random")
-        project.answer_all(seqal.Reply.to(one, oracle.answer(one)) for one in questions)
-        command = [sys.executable, "-m", "seqal", "annotate", folder, "--port", "0"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                address = server.stdout.readline().strip()
-                print_row("", "median", "95th percentile", "longest")
-                one_person(address, given.presses, given.reading)
-                many_people(address, project, oracle)
-            finally:
-                server.send_signal(signal.SIGINT)
+def run(bench: Bench) -> None:
+    small = opening(bench.train)
+    with bench.attempt("the small pool"):
+        measure(bench, small, bench.written(small, "small.conll"), bench.scratch / "no-cache")
+    measure(bench, bench.train, bench.file("train"), bench.cache)
 
 
 if __name__ == "__main__":
-    main()
+    serve(prepare)
