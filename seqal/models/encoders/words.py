@@ -32,12 +32,15 @@ class Convolutions(nn.Module):
         self.layers = nn.ModuleList(nn.Linear(3 * width, width) for _ in range(layers))
 
     def forward(self, inputs: Tensor, runs: Runs, noise: Noise | None) -> Tensor:
-        hidden: Tensor = self.entry(inputs)
-        follows = torch.from_numpy(runs.positions > 0).to(hidden.dtype)[:, None]
+        rows = len(inputs)
+        spare = 0 if noise else _spare_rows(rows)
+        hidden: Tensor = self.entry(nn.functional.pad(inputs, (0, 0, 0, spare)))
+        follows = hidden.new_ones(rows + spare, 1)
+        follows[runs.bounds[:-1]] = follows[rows:] = 0
         for layer in self.layers:
             taps = [hidden.roll(1, 0) * follows, hidden, (hidden * follows).roll(-1, 0)]
             hidden = hidden + dropout(layer(torch.cat(taps, 1)).relu(), self._rate, noise)
-        return hidden
+        return hidden[:rows]
 
 
 class BiLSTM(nn.Module):
@@ -126,3 +129,8 @@ class WordEncoder(nn.Module):
 def _indices(numbers: Iterable[int]) -> Tensor:
     """Several times quicker than `torch.tensor`."""
     return torch.from_numpy(np.fromiter(numbers, np.int64))
+
+
+def _spare_rows(rows: int) -> int:
+    """Padding up to one of a few sizes, as bfloat16 products are compiled anew for each shape."""
+    return -rows % max(32, 2 ** rows.bit_length() // 16)
