@@ -17,6 +17,7 @@ import seqal
 from timing.processes import BENCHMARKS, PEERS, Finished, peers_python, run_task
 
 SMALL_WORDS = 5000
+LABELLED_WORDS = 4000
 
 
 @dataclass

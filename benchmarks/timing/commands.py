@@ -11,9 +11,8 @@ from types import SimpleNamespace
 import seqal
 from seqal.simulation.oracle import Oracle
 from timing import processes
-from timing.bench import SMALL_WORDS, Bench, drawn, duration, opening
+from timing.bench import LABELLED_WORDS, SMALL_WORDS, Bench, drawn, duration, opening
 
-LABELLED_WORDS = 4000
 ADDED_WORDS = 1000
 
 Step = tuple[object, ...]  # A name, then the arguments.

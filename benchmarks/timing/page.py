@@ -15,11 +15,10 @@ from playwright.sync_api import sync_playwright
 
 import seqal
 from seqal.simulation.oracle import Oracle
-from timing.bench import Bench, drawn, duration, opening
+from timing.bench import LABELLED_WORDS, Bench, drawn, duration, opening
 from timing.processes import serving
 
 PEOPLE, ANSWERS_EACH = 10, 10
-LABELLED_WORDS = 4000
 # Presses, and the seconds between them. At the second pace, training never rests.
 PACES = ((8, 2.0), (25, 0.4))
 PATIENCE_S = 120

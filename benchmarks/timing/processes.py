@@ -7,9 +7,11 @@ import sys
 import tempfile
 import time
 import venv
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +88,12 @@ def run_task(
         json.dump(arguments, file, default=str)
         file.flush()
         return run(*command, file.name, environment=environment)
+
+
+def in_fresh_process(function: Callable[..., Any], *arguments: object) -> Any:
+    """Run apart, so that this process stays small."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def peers_python(folder: Path) -> Path:
