@@ -58,7 +58,8 @@ def forward_backward(
     _exponentiate(step_back)
     _exponentiate(edges)
     width = step.shape[1]
-    log_z, marginals = np.empty(len(opens)), np.empty(emissions.shape, np.float32)
+    log_z, marginals = np.empty(len(opens)), np.zeros(emissions.shape, np.float32)
+    counts = np.zeros((tags, tags))
     local, forward = _rows(longest, tags, 0.0), _rows(longest, tags, 0.0)
     ahead, pairs = _rows(2, tags, 0.0), _rows(tags, tags, 0.0)
     shrink, allowed = np.empty(longest), np.empty((longest, 2), np.int64)
@@ -66,9 +67,24 @@ def forward_backward(
     for run in range(len(opens)):
         offset, length = bounds[run], bounds[run + 1] - bounds[run]
         first, last = _START if opens[run] else _CUT, _END if closes[run] else _CUT
+        if _allows_one_path(evidence, offset, length, allowed) and not len(outlook):
+            # Full labels leave nothing to sum over.
+            score = starts[allowed[0, 0]] if opens[run] else 0.0
+            for i in range(length):
+                tag, word = allowed[i, 0], offset + i
+                marginals[word, tag] = 1
+                score += emissions[word, tag]
+                if evidence[word, tag] != 1:
+                    score += np.log(evidence[word, tag])
+                if i:
+                    score += transitions[allowed[i - 1, 0], tag]
+                    counts[allowed[i - 1, 0], tag] += count_pairs
+            log_z[run] = score + (ends[allowed[length - 1, 0]] if closes[run] else 0.0)
+            continue
+
         logarithm, product = 0.0, 1.0
         for i in range(length):
-            logarithm += _weigh(emissions, evidence, offset + i, local, allowed, i)
+            logarithm += _weigh(emissions, evidence, offset + i, local, i)
 
         # A row is scaled when it is next used, so that the division holds nothing up.
         for i in range(length):
@@ -110,10 +126,9 @@ def forward_backward(
             for a in range(tags if len(outlook) else 0):
                 outlook[offset + i, a] = ahead[now, a]
 
-    counts = np.empty((tags, tags))
     for a in range(tags):
         for c in range(tags):
-            counts[a, c] = pairs[a, c] * step[a, c]
+            counts[a, c] += pairs[a, c] * step[a, c]
     return log_z, marginals, counts
 
 
@@ -285,20 +300,28 @@ def _exponentiate(table: Doubles) -> None:
 
 
 @_step
-def _weigh(
-    emissions: Floats, evidence: Floats, word: int, local: Doubles, allowed: Ints, row: int
-) -> float:
-    """Fill in a word's weights and its stretch of allowed tags, and give the score taken off."""
+def _allows_one_path(evidence: Floats, offset: int, length: int, allowed: Ints) -> bool:
+    """Fill in the stretch of tags that each word of a run allows."""
+    tags, is_settled = evidence.shape[1], len(evidence) > 0
+    for i in range(length):
+        low, high = (tags, 0) if len(evidence) else (0, tags)
+        for b in range(0, tags if len(evidence) else 0, WIDTH):
+            bits = lanes.ALL ^ lanes.equal_bits(load_floats(evidence, offset + i, b, 0.0), 0.0)
+            if bits:
+                low, high = min(low, b + trailing_zeros(bits)), b + 64 - leading_zeros(bits)
+        allowed[i, 0], allowed[i, 1] = low, high
+        is_settled &= high - low == 1
+    return is_settled and length > 0
+
+
+@_step
+def _weigh(emissions: Floats, evidence: Floats, word: int, local: Doubles, row: int) -> float:
+    """Fill in a word's weights, and give the score that was taken off them."""
     tags, peaks = emissions.shape[1], lanes.full(-np.inf)
-    low, high = (tags, 0) if len(evidence) else (0, tags)
     for b in range(0, tags, WIDTH):
         scores = load_floats(emissions, word, b, -np.inf)
         if len(evidence):
-            weights = load_floats(evidence, word, b, 0.0)
-            scores = where_positive(weights, scores, -np.inf)
-            bits = lanes.ALL ^ lanes.equal_bits(weights, 0.0)
-            if bits:
-                low, high = min(low, b + trailing_zeros(bits)), b + 64 - leading_zeros(bits)
+            scores = where_positive(load_floats(evidence, word, b, 0.0), scores, -np.inf)
         peaks = lanes.maximum(scores, peaks)
     peak = lanes.highest(peaks)
     for b in range(0, tags, WIDTH):
@@ -308,7 +331,6 @@ def _weigh(
             weights = load_floats(evidence, word, b, 0.0)
             powers = where_positive(weights, weights * powers, 0.0)
         store(local, row, b, powers)
-    allowed[row, 0], allowed[row, 1] = low, high
     return float(peak)
 
 
