@@ -1,5 +1,6 @@
 """Characters and word vectors, under a word CNN (Shen et al. 2018) or a BiLSTM."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -31,12 +32,15 @@ class Convolutions(nn.Module):
         self.layers = nn.ModuleList(nn.Linear(3 * width, width) for _ in range(layers))
 
     def forward(self, inputs: Tensor, runs: Runs, noise: Noise | None) -> Tensor:
-        hidden: Tensor = self.entry(inputs)
-        follows = torch.from_numpy(runs.positions > 0).to(hidden.dtype)[:, None]
+        rows = len(inputs)
+        spare = 0 if noise else _spare_rows(rows)
+        hidden: Tensor = self.entry(nn.functional.pad(inputs, (0, 0, 0, spare)))
+        follows = hidden.new_ones(rows + spare, 1)
+        follows[runs.bounds[:-1]] = follows[rows:] = 0
         for layer in self.layers:
             taps = [hidden.roll(1, 0) * follows, hidden, (hidden * follows).roll(-1, 0)]
             hidden = hidden + dropout(layer(torch.cat(taps, 1)).relu(), self._rate, noise)
-        return hidden
+        return hidden[:rows]
 
 
 class BiLSTM(nn.Module):
@@ -108,10 +112,10 @@ class WordEncoder(nn.Module):
 
     def forward(self, inputs: NDArray[Any], runs: Runs, noise: Noise | None) -> Tensor:
         numbers: dict[str, int] = {}
-        uses = torch.tensor([numbers.setdefault(word, len(numbers)) for word in inputs["word"]])
+        uses = _indices(numbers.setdefault(word, len(numbers)) for word in inputs["word"].tolist())
         words, rate = list(numbers), self._settings.dropout
         with mixed_precision(self._hardware):
-            learned = self.embedding(torch.tensor([self._rows.get(w.lower(), 0) for w in words]))
+            learned = self.embedding(_indices(self._rows.get(word.lower(), 0) for word in words))
             # Dropping whole embeddings teaches the rest to cope with words it has not met.
             known = dropout(torch.ones(len(words), 1), self._settings.word_dropout, noise)
             parts = [learned * known, torch.from_numpy(spelling.features(words)) / 2]
@@ -121,3 +125,13 @@ class WordEncoder(nn.Module):
                 parts.append(self._vectors(words))
             joined = self.word_vectors(torch.cat(parts, 1).index_select(0, uses))
             return dropout(self.reader(dropout(joined, rate, noise), runs, noise), rate, noise)
+
+
+def _indices(numbers: Iterable[int]) -> Tensor:
+    """Several times quicker than `torch.tensor`."""
+    return torch.from_numpy(np.fromiter(numbers, np.int64))
+
+
+def _spare_rows(rows: int) -> int:
+    """Padding up to one of a few sizes, as bfloat16 products are compiled anew for each shape."""
+    return -rows % max(32, 2 ** rows.bit_length() // 16)
