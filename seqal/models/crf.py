@@ -1,6 +1,5 @@
 """The CRF: pytorch-crf's parameters, with a partial likelihood, marginals and legal transitions."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -15,11 +14,6 @@ from seqal.models import kernels
 from seqal.models.kernels import Doubles, Floats
 from seqal.runs import Runs
 from seqal.tagset import TagSet
-
-_NO_PATH = (
-    "no tag sequence has a finite score: either the known tags contradict each other, or "
-    "training diverged and needs a lower training.learning_rate"
-)
 
 
 class CRF(torchcrf.CRF):
@@ -105,15 +99,16 @@ class CRF(torchcrf.CRF):
 
     def _arguments(self, emissions: Floats, runs: Runs, evidence: Floats | None) -> tuple[Any, ...]:
         shape = (int(runs.bounds[-1]), self.num_tags)
+        evidence = np.ones(shape, np.float32) if evidence is None else evidence
         # The kernels do not check bounds.
-        if emissions.shape != shape or (evidence is not None and evidence.shape != shape):
+        if emissions.shape != shape or evidence.shape != shape:
             raise ValueError(
                 f"expected (words, tags) = {shape}, got emissions of {emissions.shape} "
-                f"and evidence of {None if evidence is None else evidence.shape}"
+                f"and evidence of {evidence.shape}"
             )
         return (
             np.ascontiguousarray(emissions, np.float32),
-            np.ascontiguousarray(emissions[:0] if evidence is None else evidence, np.float32),
+            np.ascontiguousarray(evidence, np.float32),
             runs.bounds,
             runs.opens,
             runs.closes,
@@ -125,24 +120,32 @@ class CRF(torchcrf.CRF):
 
 def _require_a_path(scores: Doubles) -> None:
     if not np.isfinite(scores).all():
-        raise ModelError(_NO_PATH)
+        raise ModelError(
+            "no tag sequence has a finite score: either the known tags contradict each other, or "
+            "training diverged and needs a lower training.learning_rate"
+        )
 
 
 class _PartialLoss(torch.autograd.Function):
-    """The kernel finds the gradients along with the loss."""
+    """Each gradient is an expected count under the free chain less that under the evidence."""
 
     @staticmethod
     def forward(
         ctx: Any, crf: CRF, runs: Runs, evidence: Floats, emissions: Tensor, *_: Tensor
     ) -> Tensor:
         scores = emissions.float().numpy(force=True)
-        loss, *ctx.gradients = kernels.partial_loss(*crf._arguments(scores, runs, evidence))
-        if not math.isfinite(loss):
-            raise ModelError(_NO_PATH)
-        return torch.scalar_tensor(loss, dtype=torch.float32, device=emissions.device)
+        free = crf.marginals(scores, runs, None, count_pairs=True)
+        held = crf.marginals(scores, runs, evidence, count_pairs=True)
+        by_word = free[1] - held[1]
+        gradients = (
+            by_word,
+            by_word[runs.bounds[:-1][runs.opens]].sum(0),
+            (free[2] - held[2]).astype(np.float32),
+            by_word[runs.bounds[1:][runs.closes] - 1].sum(0),
+        )
+        ctx.gradients = [torch.from_numpy(part).to(emissions.device) for part in gradients]
+        return emissions.new_tensor(np.maximum(free[0] - held[0], 0).sum(), dtype=torch.float32)
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        factor, device = scale.item(), scale.device
-        gradients = (torch.from_numpy(factor * one).to(device) for one in ctx.gradients)
-        return (None, None, None, *gradients)
+        return (None, None, None, *(scale * gradient for gradient in ctx.gradients))

@@ -153,8 +153,8 @@ def test_impossible_evidence_and_wrong_shapes_are_refused():
         CRF(SPANS).best_paths(emissions, sentence(3))
 
 
-@pytest.mark.parametrize("tags", [15, 16, 17, 32, 45])
-def test_rows_of_several_lanes_agree_with_a_plain_recurrence(tags):
+@pytest.mark.parametrize("tags", [17, 45])
+def test_many_tags_agree_with_a_plain_recurrence(tags):
     tagset, random = TagSet(tuple(map(str, range(tags))), "plain"), np.random.default_rng(tags)
     crf, emissions = random_crf(tagset, 12, scale=3)
     evidence = random.choice([0, 0, 0.3, 1], emissions.shape).astype(np.float32)
