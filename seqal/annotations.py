@@ -69,12 +69,17 @@ class Annotations:
             new = _numbered(said, tagset)
             _overlay(tags[words], new, tagset)
             eras[words][new != NOT_KNOWN] = era_of.setdefault(unseen, len(era_of))
-        eras[tags == NOT_KNOWN] = 0
+            if len(era_of) > 1:
+                eras[words][tags[words] == NOT_KNOWN] = 0
         return replace(self, tags=tags, eras=eras, unseen=tuple(era_of))
 
     @cached_property
     def known(self) -> NDArray[np.bool_]:
         return np.asarray(self.tags != NOT_KNOWN)
+
+    @cached_property
+    def known_words(self) -> Indices:
+        return np.flatnonzero(self.known)
 
     def has_example_of(self, label: str) -> bool:
         """Whether an answer has the label, or a hint leans to it."""
@@ -99,6 +104,8 @@ class Annotations:
     @property
     def taught(self) -> NDArray[np.bool_]:
         """The words that have an answer or a soft label."""
+        if not self.soft and not self.spans:
+            return self.known
         taught = self.known.copy()
         if self.soft:
             taught[self.soft[0]] = True
@@ -108,32 +115,38 @@ class Annotations:
 
     @cached_property
     def words_labelled(self) -> int:
-        return int(self.known.sum())
+        return len(self.known_words)
 
     @cached_property
     def label_counts(self) -> dict[str, int]:
         """The entities, or for plain tags the words, that have each label."""
-        counts = np.bincount(self.tags[self.known], minlength=len(self.tagset))
+        counts = np.bincount(self.tags[self.known_words], minlength=len(self.tagset))
         firsts = counts[1::2] if self.tagset.scheme == "spans" else counts
         return dict(zip(self.tagset.labels, firsts.tolist(), strict=True))
 
     @cached_property
     def begins(self) -> NDArray[np.bool_]:
         """The words that are answered as the start of an entity."""
-        return np.asarray(self.known & (self.tags % 2 == 1) & (self.tagset.scheme == "spans"))
+        begins, words = np.zeros(len(self.tags), bool), self.known_words
+        begins[words] = (self.tags[words] % 2 == 1) & (self.tagset.scheme == "spans")
+        return begins
+
+    @cached_property
+    def complete(self) -> Indices:
+        """The sentences that are answered whole."""
+        return self.corpus.filled_by(self.known_words)
 
     @cached_property
     def entity_rate(self) -> float:
         """Entities a word in sentences answered whole. Regions are chosen for their entities."""
-        bounds = self.corpus.sentence_bounds
-        complete = np.repeat(np.logical_and.reduceat(self.known, bounds[:-1]), np.diff(bounds))
+        complete = self.corpus.words_of(self.complete)
         usual = _USUAL_ENTITY_RATE * _USUAL_RATE_WORDS * (self.tagset.scheme == "spans")
-        return float((self.begins[complete].sum() + usual) / (complete.sum() + _USUAL_RATE_WORDS))
+        return float((self.begins[complete].sum() + usual) / (len(complete) + _USUAL_RATE_WORDS))
 
     @cached_property
     def digest(self) -> str:
         """Equal for annotations that would train the same model."""
-        words = np.flatnonzero(self.known)
+        words = self.known_words
         hints = [*(self.soft or ()), *self.spans.values()]
         parts: list[Any] = [words, self.tags[words], self.eras[words], *hints]
         header = repr((self.tagset, self.unseen, *self.spans)).encode()
@@ -142,7 +155,7 @@ class Annotations:
     def without(self, sentences: Indices) -> "Annotations":
         """The same, as if these sentences had no answers."""
         words = self.corpus.words_of(sentences)
-        if not self.taught[words].any():
+        if not len(words) or not self.taught[words].any():
             return self
         tags, eras = self.tags.copy(), self.eras.copy()
         tags[words], eras[words] = NOT_KNOWN, 0

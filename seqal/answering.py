@@ -6,7 +6,6 @@ from itertools import accumulate, chain
 from pathlib import Path
 
 from seqal.errors import Fault, Faults, quote, suggest
-from seqal.formats.batches import same_word
 from seqal.labels import LabelBook
 from seqal.questions import DEFAULT_ANNOTATOR, Answer, Cells, Origin, Question, Reply, marks_of
 from seqal.store.answers import Logged
@@ -75,6 +74,9 @@ class Intake:
         return None
 
     def _fits(self, reply: Reply, question: Question) -> bool:
+        # Importing the formats is slow, and most commands that open a project need none.
+        from seqal.formats.batches import same_word
+
         remedy = "put the words back as they were, or check that this is the project's batch"
         if reply.sentence not in (None, question.sentence):
             problem = f"{question.id} is about sentence {question.sentence}, not {reply.sentence}"

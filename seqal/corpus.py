@@ -1,5 +1,6 @@
 """Text split into words, sentences and documents."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -27,6 +28,19 @@ def expand(starts: Indices, ends: Indices) -> Indices:
     """Every index of each half-open range, in order."""
     bounds = bounds_of(ends - starts)
     return np.repeat(starts - bounds[:-1], ends - starts) + np.arange(bounds[-1])
+
+
+def distinct(numbers: Indices) -> Indices:
+    """As `np.unique`, which hashes, and is many times slower on indices."""
+    ordered = np.sort(numbers)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
+def types_of(words: Sequence[str]) -> Indices:
+    """A number for each word, shared by the words that differ from it in case alone."""
+    numbers: dict[str, int] = {}
+    types = (numbers.setdefault(word.lower(), len(numbers)) for word in words)
+    return np.fromiter(types, np.int64, len(words))
 
 
 @dataclass(frozen=True)
@@ -71,11 +85,11 @@ class Corpus:
     words, if seqal split them from raw text.
     """
 
-    words: tuple[str, ...]
+    words: Sequence[str]
     sentence_bounds: Indices
     document_bounds: Indices
-    sources: tuple[Source | None, ...]
-    metadata: tuple[Metadata, ...]
+    sources: Sequence[Source | None]
+    metadata: Sequence[Metadata]
     split_by: str | None = None
 
     @classmethod
@@ -98,6 +112,8 @@ class Corpus:
 
     @classmethod
     def join(cls, parts: Sequence["Corpus"]) -> "Corpus":
+        if len(parts) == 1:
+            return parts[0]
         return cls(
             tuple(chain.from_iterable(part.words for part in parts)),
             bounds_of(np.concatenate([np.diff(part.sentence_bounds) for part in parts])),
@@ -111,13 +127,18 @@ class Corpus:
         return len(self.sentence_bounds) - 1
 
     def __iter__(self) -> Iterator[list[str]]:
-        return (list(self.words[a:b]) for a, b in pairwise(self.sentence_bounds.tolist()))
+        return (self.words_at(slice(a, b)) for a, b in pairwise(self.sentence_bounds.tolist()))
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self)} sentences, {len(self.words)} words>"
 
     def sentence(self, index: int) -> list[str]:
-        return list(self.words[self.sentence_bounds[index] : self.sentence_bounds[index + 1]])
+        return self.words_at(slice(self.sentence_bounds[index], self.sentence_bounds[index + 1]))
+
+    def words_at(self, places: Indices | slice) -> list[str]:
+        if isinstance(places, slice):
+            return list(self.words[places])
+        return list(map(self.words.__getitem__, places.tolist()))
 
     def source(self, index: int) -> Source:
         """The sentence's original text or, if it has none, its words with spaces between."""
@@ -139,10 +160,22 @@ class Corpus:
 
     @cached_property
     def word_types(self) -> Indices:
-        """A number for each word, shared by the words that differ from it in case alone."""
-        numbers: dict[str, int] = {}
-        types = (numbers.setdefault(word.lower(), len(numbers)) for word in self.words)
-        return np.fromiter(types, np.int64, len(self.words))
+        return types_of(self.words)
+
+    @cached_property
+    def sentence_keys(self) -> Indices:
+        """A hash of each sentence's words."""
+        lines = ("\x1f".join(words).encode(errors="surrogatepass") for words in self)
+        digests = (hashlib.blake2b(line, digest_size=8).digest() for line in lines)
+        return np.frombuffer(b"".join(digests), "<i8")
+
+    def sizes_of(self, sentences: Indices) -> Indices:
+        return np.asarray(self.sentence_bounds[sentences + 1] - self.sentence_bounds[sentences])
+
+    def filled_by(self, words: Indices) -> Indices:
+        """The sentences that have no words but some of these, which are distinct."""
+        sentences, counts = np.unique(self.sentence_of_word[words], return_counts=True)
+        return sentences[counts == self.sizes_of(sentences)]
 
     def words_of(self, sentences: Indices) -> Indices:
         return expand(self.sentence_bounds[sentences], self.sentence_bounds[sentences + 1])
@@ -155,8 +188,8 @@ class Corpus:
         homes = self.document_of_sentence[sentences if places is None else places]
         documents, sizes = np.unique(homes, return_counts=True)
         return Corpus(
-            tuple(self.words[word] for word in self.words_of(sentences).tolist()),
-            bounds_of(np.diff(self.sentence_bounds)[sentences]),
+            tuple(self.words_at(self.words_of(sentences))),
+            bounds_of(self.sizes_of(sentences)),
             bounds_of(sizes),
             tuple(self.sources[sentence] for sentence in sentences.tolist()),
             tuple(self.metadata[document] for document in documents.tolist()),

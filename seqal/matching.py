@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
@@ -49,7 +49,7 @@ def find_sentences(pool: Corpus, corpus: Corpus) -> list[int | None]:
     return found
 
 
-def new_part(pool: Corpus, parts: Sequence[Corpus], corpus: Corpus) -> Corpus:
+def new_part(pool: Corpus, parts: Iterable[Corpus], corpus: Corpus) -> Corpus:
     """What a text adds: nothing if the pool holds it all, and its end if it is a file that grew."""
     known = len(corpus) if None not in find_sentences(pool, corpus) else 0
     # The pool may have split the same characters otherwise, to fit the entities of its answers.

@@ -14,7 +14,7 @@ from seqal.selection.budget import Costs, Unit
 from seqal.selection.pace import speed
 from seqal.store.hints import Record, records_of
 from seqal.store.history import History
-from seqal.tagset import UNKNOWN, Scheme
+from seqal.tagset import Scheme
 
 
 @dataclass(frozen=True)
@@ -87,18 +87,7 @@ class Status:
 
 def status_of(history: History, config: Config) -> Status:
     pool, annotations, curve = history.pool, history.annotations, Curve(history)
-    answered = sum(
-        history.verdict(one) is not None
-        if one.kind == "yes-no"
-        else history.is_answered(one)
-        and set(history.tags_in_force(one.sentence, one.id)) != {UNKNOWN}
-        for one in history.asked.values()
-    )
-    spent: dict[Unit, float] = {
-        "words": annotations.words_labelled,
-        "questions": answered,
-        "seconds": effort_of(history, config),
-    }
+    spent = _spent(history, config)
     seconds: defaultdict[str, float] = defaultdict(float)
     for entry in history.answers.entries:
         seconds[entry.answer.annotator] += entry.answer.seconds or 0
@@ -109,7 +98,7 @@ def status_of(history: History, config: Config) -> Status:
         words_labelled=annotations.words_labelled,
         rounds=history.rounds,
         questions_asked=len(history.asked),
-        questions_answered=answered,
+        questions_answered=int(spent["questions"]),
         questions_waiting=sum(1 for _ in history.waiting()),
         effort_s=spent["seconds"],
         seconds_spent={name: round(total, 1) for name, total in seconds.items() if total},
@@ -121,26 +110,48 @@ def status_of(history: History, config: Config) -> Status:
         labelers=records_of(history.guesses, annotations),
         estimate=curve.points[-1] if curve.points else None,
         curve=curve.points,
-        advice=advise(
-            curve,
-            spent,
-            len(pool.words) - int(np.count_nonzero(~holdout)),
-            config.stopping,
-            speed(history, config.effort),
-            history.new_and_unseen,
-        ),
+        advice=_advice(history, config, curve, spent),
     )
+
+
+def advice_of(history: History, config: Config) -> Advice:
+    return _advice(history, config, Curve(history), _spent(history, config))
+
+
+def _advice(history: History, config: Config, curve: Curve, spent: dict[Unit, float]) -> Advice:
+    holdout = history.annotations.known[history.pool.words_of(history.holdout)]
+    return advise(
+        curve,
+        spent,
+        len(history.pool.words) - int(np.count_nonzero(~holdout)),
+        config.stopping,
+        speed(history, config.effort),
+        history.new_and_unseen,
+    )
+
+
+def _spent(history: History, config: Config) -> dict[Unit, float]:
+    answered = sum(
+        history.verdict(one) is not None if one.kind == "yes-no" else history.has_tags(one)
+        for one in history.asked.values()
+    )
+    return {
+        "words": history.annotations.words_labelled,
+        "questions": answered,
+        "seconds": effort_of(history, config),
+    }
 
 
 def effort_of(history: History, config: Config, trainable: bool = False) -> float:
     """The modelled time of the answers in force, imports included: a question for each run."""
     pool, annotations = history.pool, history.trainable if trainable else history.annotations
-    known, joined = annotations.known, annotations.known & np.roll(annotations.known, 1)
-    joined[pool.sentence_bounds[:-1]] = False
+    words = annotations.known_words
     ranges = [history.words_of(one) for one in history.asked.values() if one.kind == "label"]
-    joined[list({one.start for one in ranges} & {one.stop for one in ranges})] = False
-    starts, ends = np.flatnonzero(known & ~joined), np.flatnonzero(known & ~np.roll(joined, -1)) + 1
-    entities = np.add.reduceat(annotations.begins, starts, dtype=np.int64)
+    seams = list({one.start for one in ranges} & {one.stop for one in ranges})
+    opens = (np.diff(words, prepend=-2) > 1) | np.isin(words, seams)
+    opens |= words == pool.sentence_bounds[pool.sentence_of_word[words]]
+    starts, ends = words[opens], words[np.roll(opens, -1)] + 1
+    entities = np.add.reduceat(annotations.begins[words], np.flatnonzero(opens), dtype=np.int64)
     replied = [
         one for one in history.asked.values() if one.kind == "yes-no" and history.is_answered(one)
     ]

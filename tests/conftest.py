@@ -13,6 +13,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def no_prefetching(monkeypatch):
+    monkeypatch.setenv("SEQAL_PREFETCH", "0")
+
+
 @pytest.fixture(scope="session")
 def tiny():
     """Settings for the smallest real encoder, and a short training."""

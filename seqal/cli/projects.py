@@ -82,8 +82,15 @@ def encode(folder: o.ProjectFolder) -> None:
     """Encode the whole pool now, so that no round waits for it."""
     project = seqal.Project.open(folder)
     with seqal.show_progress():
-        project.encode()
-    echo(f"Encoded {_size(project)}.")
+        words = project.encode()
+    if words == len(project.pool.words):
+        echo(f"Encoded {_size(project)}.")
+        return
+    echo(
+        f"Encoded {words:,} of {o.counted(len(project.pool.words), 'word')}, and stopped: the "
+        f"cache is limited to {project.config.cache.max_gb:g} GB. Rounds use these words first, "
+        f"and encode others as they reach them. For more, run: seqal set {folder} cache.max_gb=N"
+    )
 
 
 def configure(

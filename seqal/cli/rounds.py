@@ -43,7 +43,7 @@ def query(
     if recall == (budget is not None):
         raise BadParameter("give either --budget, as in --budget 20min, or --recall")
     project = seqal.Project.open(folder)
-    earlier = len(project.recall())
+    earlier = project.count_waiting()
     with seqal.show_progress():
         questions = seqal.write_batch(
             project, out, budget, strategy, annotator, format=format, labelers=labelers or ()
@@ -60,7 +60,7 @@ def query(
             "writes them again, and `seqal release` frees their words.",
             err=True,
         )
-    if (advice := project.status().advice).rules:
+    if (advice := project.advice()).rules:
         echo(advice.text, err=True)
 
 

@@ -1,6 +1,6 @@
 """A project's learning curve: from its test set if that has been scored, or else from its audit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, pairwise
@@ -12,12 +12,10 @@ import numpy as np
 from seqal.corpus import Indices, bounds_of
 from seqal.evidence.truth import Truth
 from seqal.metrics import Scores, plausible_f1
-from seqal.store.checkpoints import Checkpoint
+from seqal.store.checkpoints import GROWTH, Checkpoint
 from seqal.store.history import History
 from seqal.tagset import OUTSIDE, UNKNOWN
 
-# Rounds count as successive only if the labels grew this much, or tiny ones would always agree.
-GROWTH = 1.1
 # A gain is measured from the model that had about a third of the labels.
 _LOOK_BACK = 3
 _FEWEST_ENTITIES = 20
@@ -47,6 +45,7 @@ Stage = TypeVar("Stage", bound=_Stage)
 class Curve:
     def __init__(self, history: History) -> None:
         self._history = history
+        self._scores: dict[Checkpoint, Scores] = {}
         # Models that had answers which were later undone no longer say where the project stands.
         words = history.trainable.words_labelled
         self._checkpoints = _spaced(
@@ -62,12 +61,21 @@ class Curve:
 
     @cached_property
     def points(self) -> list[Estimate]:
-        scored = ((one, self.audit_scores(one)) for one in self._checkpoints)
-        return self._tested or [
-            estimate_of(scores, one.words_labelled, one.effort_s, "audit")
-            for one, scores in scored
-            if scores.support
-        ]
+        return self._tested or list(self._audited(self._checkpoints))
+
+    @cached_property
+    def latest(self) -> Estimate | None:
+        """The last of the points, without scoring the others."""
+        return (
+            self._tested[-1] if self._tested else next(self._audited(self._checkpoints[::-1]), None)
+        )
+
+    def _audited(self, checkpoints: Iterable[Checkpoint]) -> Iterator[Estimate]:
+        for one in checkpoints:
+            if one not in self._scores:
+                self._scores[one] = self.audit_scores(one)
+            if self._scores[one].support:
+                yield estimate_of(self._scores[one], one.words_labelled, one.effort_s, "audit")
 
     def audit_scores(self, checkpoint: Checkpoint, among: Iterable[int] | None = None) -> Scores:
         return self._truth.score(self._predictions(checkpoint, among or self._truth.tags))
@@ -78,7 +86,7 @@ class Curve:
         `speed` is the modelled seconds of labelling that get done in a real one.
         """
         stages: Sequence[Estimate | Checkpoint] = self._tested or self._checkpoints
-        if not stages:
+        if not stages or not self.latest:
             return None
         last = stages[-1]
         earlier = [one for one in stages if 0 < one.effort_s <= last.effort_s / 1.5]
@@ -96,7 +104,7 @@ class Curve:
             rise = self._tested[-1].f1 - self._tested[stages.index(first)].f1
             hopeful = rise + float(np.ptp(self._tested[-1].interval)) / 4
         scale = log(1 + 3600 * speed / last.effort_s) / log(last.effort_s / first.effort_s)
-        room = 1 - self.points[-1].f1
+        room = 1 - self.latest.f1
         return float(np.clip(rise * scale, 0, room)), float(np.clip(hopeful * scale, 0, room))
 
     def agreements(self, count: int) -> list[float]:
@@ -130,7 +138,7 @@ class Curve:
         tags = [name or UNKNOWN for name in names]
         if book.scheme == "spans":
             tags = [OUTSIDE, *(f"{p}-{name}" if name else OUTSIDE for name in names for p in "BI")]
-        bounds: Indices = bounds_of(np.diff(self._history.pool.sentence_bounds)[sentences])
+        bounds: Indices = bounds_of(self._history.pool.sizes_of(sentences))
         return {
             int(sentences[n]): [
                 tags[t] for t in checkpoint.path[bounds[n] : bounds[n + 1]].tolist()

@@ -35,7 +35,7 @@ def advise(
 ) -> Advice:
     agreements, gain = curve.agreements(settings.kappa_rounds), curve.next_hour(speed)
     budget = Budget.parse(settings.budget, pool_words) if settings.budget else None
-    latest = curve.points[-1] if curve.points else None
+    latest = curve.latest
     is_early, reasons = spent["seconds"] < _EARLIEST_S, {}
     if budget and spent[budget.unit] >= budget.amount * (speed if budget.unit == "seconds" else 1):
         reasons["budget"] = f"the budget of {settings.budget} is spent"

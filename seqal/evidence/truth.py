@@ -26,8 +26,7 @@ class Truth:
     ) -> "Truth":
         """Those of the sentences that are answered whole, and are like none that was trained on."""
         pool, annotations = history.pool, history.annotations
-        complete = np.logical_and.reduceat(annotations.known, pool.sentence_bounds[:-1])
-        tags, unseen, sentences = {}, {}, sentences[complete[sentences]]
+        tags, unseen, sentences = {}, {}, sentences[np.isin(sentences, annotations.complete)]
         if len(sentences):
             if any(
                 len({one.answer.annotator for one in history.answers.about(s)}) > 2

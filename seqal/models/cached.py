@@ -7,29 +7,24 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import safetensors.torch
 import torch
-from numpy.typing import NDArray
 from safetensors import SafetensorError
 from torch import Tensor
 
 from seqal import progress
 from seqal.config import Config
-from seqal.corpus import Corpus, Indices
+from seqal.corpus import Corpus
 from seqal.files import staged
 from seqal.models import spelling
-from seqal.models.cache import FeatureCache, Vectors
-from seqal.models.features import Units
+from seqal.models.cache import SHARD_WORDS as SHARD_WORDS
+from seqal.models.cache import Vectors
+from seqal.models.cached_features import CachedFeatures
 from seqal.models.hardware import compute_type, transformer_device
 from seqal.models.passages import SAMPLE_WORDS, Passages, comes_in_documents
 from seqal.models.projection import Projection, quantize
 from seqal.models.transformer import Passage, Transformer
-from seqal.runs import Runs, chunks
-
-SHARD_WORDS = 10_000
-# Words fed on each side of the known ones. Those further off barely move the loss.
-NEIGHBOURS = 2
+from seqal.runs import chunks
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +53,7 @@ class CachedFeaturizer:
     def encoder(self) -> Transformer:
         return _transformer(self.config)
 
-    def features(self, corpus: Corpus, folder: Path | None = None) -> "CachedFeatures":
+    def features(self, corpus: Corpus, folder: Path | None = None) -> CachedFeatures:
         return CachedFeatures(Passages(corpus, self.in_documents), self, folder)
 
     @torch.no_grad()
@@ -79,101 +74,36 @@ class CachedFeaturizer:
         return cls(config, projection, bool(tensors["in_documents"]))
 
 
-class CachedFeatures:
-    """One corpus's features. They are cached under `folder` or, with none, in memory."""
+@torch.no_grad()
+def fit_cached(
+    corpus: Corpus, config: Config, folder: Path | None, sentences: int | None = None
+) -> CachedFeatures:
+    """Features under a projection fitted to a sample of the first `sentences`, or of all."""
+    in_documents = comes_in_documents(corpus, sentences)
+    passages = Passages(corpus, in_documents)
+    sample = passages.sample(SAMPLE_WORDS, sentences)
+    name = _key(config, passages.keys[sample].tobytes(), in_documents)
+    saved = folder and folder / f"projection-{name}.safetensors"
+    if saved:
+        with suppress(FileNotFoundError, SafetensorError):
+            tensors = safetensors.torch.load(saved.read_bytes())
+            return CachedFeatures(passages, CachedFeaturizer.from_tensors(config, tensors), folder)
 
-    def __init__(
-        self, passages: Passages, featurizer: CachedFeaturizer, folder: Path | None
-    ) -> None:
-        self.passages, self.corpus, self.featurizer = passages, passages.corpus, featurizer
-        self._folder = folder and folder / featurizer.key
-        self._cache = FeatureCache(self._folder)
-        self._places = np.full((len(passages), 2), -1)
-
-    @classmethod
-    @torch.no_grad()
-    def fit(
-        cls, corpus: Corpus, config: Config, folder: Path | None, sentences: int | None = None
-    ) -> "CachedFeatures":
-        """Features under a projection fitted to a sample of the first `sentences`, or of all."""
-        in_documents = comes_in_documents(corpus, sentences)
-        passages = Passages(corpus, in_documents)
-        sample = passages.sample(SAMPLE_WORDS, sentences)
-        name = _key(config, passages.keys[sample].tobytes(), in_documents)
-        saved = folder and folder / f"projection-{name}.safetensors"
-        if saved:
-            with suppress(FileNotFoundError, SafetensorError):
-                tensors = safetensors.torch.load(saved.read_bytes())
-                return cls(passages, CachedFeaturizer.from_tensors(config, tensors), folder)
-
-        encoder = _transformer(config)
-        texts = [passages.text(passage) for passage in sample]
-        with progress.task("Encoding a first sample", int(passages.sizes[sample].sum())) as advance:
-            parts = []
-            for part in chunks(passages.sizes[sample], SHARD_WORDS):
-                parts.append(encoder.encode(texts[part[0] : part[-1] + 1]))
-                advance(len(parts[-1]))
-            encoded = torch.cat(parts)
-            projection = Projection.fit(encoded, config.encoder.dimensions)
-        features = cls(passages, CachedFeaturizer(config, projection, in_documents), folder)
-        if saved:
-            with staged(saved) as draft:
-                draft.write_bytes(safetensors.torch.save(features.featurizer.tensors()))
-        features._store(sample, features.featurizer(texts, encoded))
-        return features
-
-    def encode(self, sentences: Indices | None = None) -> None:
-        """Encode what is not yet cached of these sentences, or of all."""
-        passages = self.passages
-        wanted = np.unique(passages.of_sentence[slice(None) if sentences is None else sentences])
-        keys = passages.keys[wanted]
-        self._places[wanted] = self._cache.locate(keys.tolist())
-        missing = wanted[self._places[wanted, 0] < 0]
-        if not len(missing):
-            return
-        missing = missing[np.unique(passages.keys[missing], return_index=True)[1]]
-        # Passages of like size make fuller batches.
-        missing = missing[np.argsort(passages.sizes[missing], stable=True)]
-        with progress.task("Encoding", int(passages.sizes[missing].sum())) as advance:
-            for part in chunks(passages.sizes[missing], SHARD_WORDS):
-                vectors = self.featurizer([passages.text(passage) for passage in missing[part]])
-                self._store(missing[part], vectors)
-                advance(len(vectors))
-        self._places[wanted] = self._cache.locate(keys.tolist())
-
-    def forget(self) -> None:
-        if self._folder is None:
-            self._cache, self._places[:] = FeatureCache(), -1
-
-    def units(self, words: Indices) -> Units:
-        same_sentence = np.diff(self.corpus.sentence_of_word) == 0
-        fed = np.zeros(len(self.corpus.words), bool)
-        fed[words] = True
-        for _ in range(NEIGHBOURS):
-            reached = fed.copy()
-            fed[1:] |= reached[:-1] & same_sentence
-            fed[:-1] |= reached[1:] & same_sentence
-        runs = Runs.of_words(self.corpus, np.flatnonzero(fed))
-        return Units(np.flatnonzero(fed), runs, np.arange(len(runs) + 1))
-
-    def vectors(self, words: Indices) -> NDArray[np.float32]:
-        sentences = self.corpus.sentence_of_word[words]
-        if (self._places[self.passages.of_sentence[sentences], 0] < 0).any():
-            self.encode(sentences)
-        return self.take(words).astype(np.float32)
-
-    def take(self, words: Indices) -> Vectors:
-        """(words, width) in steps of `QUANTUM`. Their sentences must have been through `encode`."""
-        passages = self.passages.of_sentence[self.corpus.sentence_of_word[words]]
-        shards, first_rows = self._places[passages].T
-        if (shards < 0).any():
-            raise OSError("the feature cache was deleted while in use; try again")
-        rows = first_rows + words - self.passages.word_bounds[passages]
-        return self._cache.read(shards, rows, self.featurizer.width)
-
-    def _store(self, passages: Indices, vectors: Vectors) -> None:
-        keys = self.passages.keys[passages].tolist()
-        self._cache.put(keys, self.passages.sizes[passages], vectors)
+    encoder = _transformer(config)
+    texts = [passages.text(passage) for passage in sample]
+    with progress.task("Encoding a first sample", int(passages.sizes[sample].sum())) as advance:
+        parts = []
+        for part in chunks(passages.sizes[sample], SHARD_WORDS):
+            parts.append(encoder.encode(texts[part[0] : part[-1] + 1]))
+            advance(len(parts[-1]))
+        encoded = torch.cat(parts)
+        projection = Projection.fit(encoded, config.encoder.dimensions)
+    features = CachedFeatures(passages, CachedFeaturizer(config, projection, in_documents), folder)
+    if saved:
+        with staged(saved) as draft:
+            draft.write_bytes(safetensors.torch.save(features.featurizer.tensors()))
+    features.store(sample, features.featurizer(texts, encoded))
+    return features
 
 
 def _transformer(config: Config) -> Transformer:

@@ -1,6 +1,7 @@
 """A project's features and current tagger, each computed once and kept until it is outdated."""
 
 import hashlib
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,8 @@ from seqal.annotations import Annotations
 from seqal.config import ADJUSTABLE, Config
 from seqal.corpus import Corpus
 from seqal.files import staged
+from seqal.models.cache import trim
+from seqal.models.cached_features import CachedFeatures
 from seqal.models.features import Features
 from seqal.models.network import Network, fit_features
 from seqal.models.passages import SAMPLE_WORDS
@@ -45,6 +48,7 @@ class Learner:
         self._config, self._cache, self._own, self._source = config, cache, own, source
         self._features: Features | None = None
         self._others: dict[Corpus, Features] = {}
+        self._trimmed_to: float | None = None
         self._current: dict[str, tuple[str, Tagger]] = {}
 
     def features(self, history: History) -> Features:
@@ -65,6 +69,21 @@ class Learner:
             kept = self._others[corpus] = featurizer.features(corpus, self._cache)
         return kept
 
+    def cached(self, history: History) -> CachedFeatures | None:
+        """The pool's features, if this kind of model keeps any on disk."""
+        features = self.features(history)
+        return features if isinstance(features, CachedFeatures) else None
+
+    def trim(self, most_bytes: float) -> None:
+        """Bring the cache within a size, if it may have left it. Call this between rounds."""
+        kept = (self._features, *self._others.values())
+        caches = [one.cache for one in kept if isinstance(one, CachedFeatures)]
+        if most_bytes != self._trimmed_to or any(cache.has_grown for cache in caches):
+            trim(self._cache, most_bytes)
+            self._trimmed_to = most_bytes
+            for cache in caches:
+                cache.has_grown = False
+
     @property
     def is_warm(self) -> bool:
         return self._source is not None
@@ -82,7 +101,7 @@ class Learner:
         )
         lineage = _digest(features.featurizer.key, settings, history.labels)
         taught = annotations.digest, self._crowd.key(history)
-        key = f"{lineage}-{_digest(taught, features.passages.keys.tobytes())}"
+        key = f"{lineage}-{_digest(taught, features.passages.key)}"
         if role not in self._current or self._current[role][0] != key:
             path = self._own / f"head-{role}-{key}.safetensors"
             tagger = self._load(path, history) or self.fit(
@@ -97,6 +116,7 @@ class Learner:
         source = self._source if config.shape == self._config.shape else None
         other = Learner(config, self._cache, self._own, source, self._crowd)
         annotations = self._crowd.settled(history, history.trainable)
+        self._trimmed_to = None  # The other model's features share the cache.
         # A warm start can reach a model of another shape only by teaching it.
         if config.training.soft_words or source is not self._source:
             teacher = self.tagger(history, final=True), self.features(history)
@@ -160,10 +180,11 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def _to_fit(parts: list[Corpus]) -> int:
+def _to_fit(parts: Iterable[Corpus]) -> int:
     """How many sentences the projection is fitted on. Once they are enough, new text leaves it."""
     sentences = words = 0
     for part in parts:
-        if words < SAMPLE_WORDS:
-            sentences, words = sentences + len(part), words + len(part.words)
+        sentences, words = sentences + len(part), words + len(part.words)
+        if words >= SAMPLE_WORDS:
+            break
     return sentences

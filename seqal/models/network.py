@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from seqal.config import Config
 from seqal.corpus import Corpus, Indices
-from seqal.models.cached import CachedFeatures, CachedFeaturizer
+from seqal.models.cached import CachedFeaturizer, fit_cached
 from seqal.models.decoders.base import Decoder
 from seqal.models.decoders.chain import CRFDecoder, SoftmaxDecoder
 from seqal.models.decoders.lstm import LSTMDecoder
@@ -43,7 +43,7 @@ def fit_features(
 ) -> Features:
     """A corpus's features, under a featurizer fitted to its first `sentences`, or to all."""
     if config.model.encoder == "frozen":
-        return CachedFeatures.fit(corpus, config, folder, sentences)
+        return fit_cached(corpus, config, folder, sentences)
     return TextFeaturizer.fit(corpus, config).features(corpus)
 
 

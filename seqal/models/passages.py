@@ -54,21 +54,40 @@ class Passages:
     @cached_property
     def keys(self) -> Indices:
         """A hash of each passage's text."""
-        lines = ["\x1f".join(words).encode(errors="surrogatepass") for words in self.corpus]
-        digests = (
-            hashlib.blake2b(b"\x1e".join(lines[first:stop]), digest_size=8).digest()
-            for first, stop in zip(self.bounds[:-1], self.bounds[1:], strict=True)
-        )
-        return np.frombuffer(b"".join(digests), "<i8")
+        places = np.arange(len(self.corpus)) - self.bounds[self.of_sentence]
+        # SplitMix64's finalizer, so that the order of the sentences counts.
+        mixed = self.corpus.sentence_keys.astype(np.uint64) + places.astype(np.uint64)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+        return np.add.reduceat(mixed, self.bounds[:-1]).view(np.int64)
+
+    @cached_property
+    def key(self) -> str:
+        """A hash of the whole text."""
+        return hashlib.sha256(self.keys.tobytes()).hexdigest()
+
+    @cached_property
+    def order(self) -> Indices:
+        """The passages by hash: that is as good as random, and the same in every process."""
+        return np.argsort(self.keys, stable=True)
+
+    def stretch(self, start: int, end: int) -> Indices:
+        """The passages that hold these words, counting words in `order`."""
+        first, last = np.searchsorted(self._words_in_order, [start, end])
+        return self.order[first : last + 1]
+
+    @cached_property
+    def _words_in_order(self) -> Indices:
+        return np.cumsum(self.sizes[self.order])
 
     def sample(self, words: int, sentences: int | None = None) -> Indices:
         """Passages that hold about this many words, from the first `sentences` or from all.
 
-        They are taken in order of hash: that is as good as random, the same in every process, and
-        each sample holds every smaller one.
+        They are taken in `order`, so each sample holds every smaller one.
         """
-        order = np.argsort(
-            self.keys[self.bounds[:-1] < (sentences or len(self.corpus))], stable=True
-        )
+        order = self.order
+        if sentences and sentences < len(self.corpus):
+            order = order[self.bounds[order] < sentences]
+        order = order[: max(1, words)]
         count = np.searchsorted(np.cumsum(self.sizes[order]), words) + 1
         return np.sort(order[:count])

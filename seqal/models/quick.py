@@ -5,10 +5,10 @@ from dataclasses import replace
 from seqal.models.learner import Learner
 from seqal.models.tagger import Tagger
 from seqal.models.training import Lesson, steps_for
+from seqal.store.checkpoints import GROWTH
 from seqal.store.history import History
 
 _FURTHER_STEPS = 50
-_GROWTH = 1.1
 
 
 class QuickLearner(Learner):
@@ -30,7 +30,7 @@ class QuickLearner(Learner):
         self.is_afresh = (
             last is None
             or (last.tagset, last.featurizer) != (annotations.tagset, features.featurizer)
-            or not self._afresh_at / _GROWTH < words < self._afresh_at * _GROWTH
+            or not self._afresh_at / GROWTH < words < self._afresh_at * GROWTH
         )
         if self.is_afresh:
             tagger, self._afresh_at = super().tagger(history), words

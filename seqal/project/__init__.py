@@ -1,5 +1,7 @@
 """The loop: ask, answer, train. `Project` is the only writer of its store."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -7,16 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seqal import founding
 from seqal.answering import Intake, Receipt
 from seqal.config import ConfigSource, load_config
 from seqal.corpus import Corpus
 from seqal.errors import ProjectError, counted
 from seqal.files import StrPath, is_occupied, staged
-from seqal.founding import Text
 from seqal.labels import LabelBook
-from seqal.matching import Match, copies_of, match, new_part, recut, replies_of
-from seqal.models import hub
 from seqal.project.answers import Answers, commit
 from seqal.project.asking import Asking
 from seqal.project.core import CACHE, DATABASE, WARM_START, write_config
@@ -28,6 +26,8 @@ from seqal.tagset import Scheme
 
 if TYPE_CHECKING:
     from seqal.annotators.crowd import Aggregate
+    from seqal.founding import Text
+    from seqal.matching import Match
 
 logger = logging.getLogger("seqal")
 
@@ -40,7 +40,7 @@ class Project(Asking, Answers):
     """
 
     @classmethod
-    def open(cls, path: StrPath, *, cache: StrPath | None = None) -> "Project":
+    def open(cls, path: StrPath, *, cache: StrPath | None = None) -> Project:
         """`cache` is a folder for features, which projects may share, in place of its own."""
         return cls(path, cache)
 
@@ -60,12 +60,15 @@ class Project(Asking, Answers):
         config: ConfigSource = "default",
         settings: Mapping[str, Any] | None = None,
         cache: StrPath | None = None,
-    ) -> "Project":
+    ) -> Project:
         """Make a project in a new or empty folder, and download its encoder.
 
         Tags in `pool` give label names and nothing else. Those in `labelled` become answers, and
         those in `test` are only scored against. Training keeps the weights that do best on `dev`.
         """
+        from seqal import founding
+        from seqal.matching import recut
+
         folder = Path(path)
         _refuse_occupied(folder)
         parts = founding.as_parts(pool)
@@ -117,6 +120,10 @@ class Project(Asking, Answers):
         Of a file that was added before, only what it has gained is added. Labelled sentences that
         are not in the pool come after it.
         """
+        from seqal import founding
+        from seqal.matching import match, new_part, replies_of
+        from seqal.models import hub
+
         labelled = founding.as_optional(labelled)
         corpora = [founding.as_tagged(text).corpus for text in texts]
         if any(hub.cannot_read(self.config, corpus) for corpus in corpora):
@@ -189,7 +196,7 @@ class Project(Asking, Answers):
             chosen = chosen[np.argsort(places[chosen], stable=True)]
             return annotations.to_tagged().select(chosen, places[chosen])
 
-    def aggregate(self, method: str | None = None) -> "Aggregate":
+    def aggregate(self, method: str | None = None) -> Aggregate:
         """One tag for each answered word, and how reliable each annotator is."""
         from seqal.annotators.crowd.settling import aggregate_answers
 
@@ -205,6 +212,8 @@ class Project(Asking, Answers):
         self, labelled: Corpus, matches: list[Match], history: History, transaction: Transaction
     ) -> list[int]:
         """The pool's sentence for each labelled one. Those that it lacks are added to it."""
+        from seqal.matching import copies_of
+
         pool = history.pool
         seats = {n: one.covers.start for n, one in enumerate(matches) if one.fits(pool)}
         misfits = {n: one for n, one in enumerate(matches) if one.covers and n not in seats}

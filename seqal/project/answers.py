@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from seqal.answering import Intake, Receipt
 from seqal.errors import MAX_FAULTS, Fault, ProjectError, quote
@@ -12,9 +11,6 @@ from seqal.store.database import Transaction
 from seqal.store.history import History
 from seqal.tagset import UNKNOWN
 
-if TYPE_CHECKING:
-    pass
-
 logger = logging.getLogger("seqal")
 
 
@@ -23,6 +19,10 @@ class Answers(Core):
         """The questions that still have words to answer: open, half-answered or skipped."""
         with self._reading() as history:
             return [history.question(asked.id) for asked in history.waiting()]
+
+    def count_waiting(self) -> int:
+        with self._reading() as history:
+            return sum(1 for _ in history.waiting())
 
     def question(self, question: Question | str) -> Question:
         """A question, by its id, with its latest answer."""

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, compress
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqal.corpus import Corpus
 from seqal.errors import ConfigError, ProjectError, quote, suggest
-from seqal.formats.splitting import split_text
 from seqal.project.machines import Machines
 from seqal.questions import DEFAULT_ANNOTATOR, Question
 from seqal.selection.blind import choose_holdout
@@ -22,13 +22,18 @@ from seqal.store.checkpoints import Checkpoint
 from seqal.store.hints import MachineLabel
 from seqal.store.history import History
 from seqal.store.replay import Asked
+from seqal.store.views import Bookmark
 from seqal.tagset import UNKNOWN
 
 logger = logging.getLogger("seqal")
 
 _SMALL_TEST_WORDS = 10_000
 
-Plan = tuple[list[Asked], Checkpoint | None]
+
+class Plan(NamedTuple):
+    questions: list[Asked]
+    checkpoint: Checkpoint | None = None
+    bookmark: Bookmark | None = None
 
 
 class Asking(Machines):
@@ -63,7 +68,7 @@ class Asking(Machines):
             checkpoint, labels = None, list[MachineLabel]()
             if chosen.kind != "holdout" and made.has_learned:
                 audits = [one.sentence for one in made.questions if one.kind == "audit"]
-                checkpoint = self._checkpoint(history, audits, made.seen)
+                checkpoint = self._checkpoint(history, audits, made.seen, made.scored)
             if offers:
                 made.questions, labels = self._router(made).share_out(offers)
             point = self._test_point(history) if self._scores_test(history) else None
@@ -71,7 +76,7 @@ class Asking(Machines):
             if point:
                 with self._writing() as (_, transaction):
                     transaction.append("scores", point)
-            return made.questions, checkpoint
+            return Plan(made.questions, checkpoint, made.bookmark)
 
         return self._reserve(plan, budget, chosen.name, annotator)
 
@@ -79,7 +84,7 @@ class Asking(Machines):
         """Ask again the answers that out-of-fold models dispute, likeliest mistakes first."""
 
         def plan(history: History, limit: Budget) -> Plan:
-            return plan_review(history, self._learner, self.config, limit), None
+            return Plan(plan_review(history, self._learner, self.config, limit))
 
         return self._reserve(plan, budget, "review", annotator)
 
@@ -109,9 +114,8 @@ class Asking(Machines):
                 chosen = replace(RANDOM, whole_pool=True)
             view = sentences_with(history.pool, text) if text else None
             made = Round(history, self._learner, self.config, view=view)
-            return made.plan(
-                limit, replace(chosen, extent="sentences") if text else chosen
-            ).questions, None
+            made.plan(limit, replace(chosen, extent="sentences") if text else chosen)
+            return Plan(made.questions, bookmark=made.bookmark)
 
         return self._reserve(plan, budget, "find", annotator)
 
@@ -207,6 +211,8 @@ class Asking(Machines):
 
     def _example(self, history: History, text: str) -> NDArray[np.float32]:
         """The vectors of a phrase, or of the words in square brackets of a sentence."""
+        from seqal.formats.splitting import split_text
+
         before, *rest = re.split(r"[\[\]]", text, maxsplit=2)
         parts = [before, *rest] if len(rest) == 2 else ["", text, ""]
         words = [
@@ -228,16 +234,20 @@ class Asking(Machines):
         name: str,
         annotator: str | None,
     ) -> list[Question]:
-        with self._reading() as history:
+        with self._computing() as history:
             limit = Budget.parse(budget, len(history.pool.words))
             while True:
-                questions, checkpoint = plan(history, limit)
+                questions, checkpoint, bookmark = plan(history, limit)
                 with self._writing() as (history, transaction):
                     # Other processes may write during planning, and may have taken these words.
                     if not history.all_askable(questions):
                         continue
                     if checkpoint:
                         transaction.append("checkpoint", vars(checkpoint))
+                    if bookmark and questions:
+                        transaction.append("bookmark", vars(bookmark))
                     if asked := history.numbered(questions, annotator):
                         transaction.append("round", {"strategy": name, "questions": asked})
+                if bookmark:
+                    self._prefetch(history)
                 return [history.question(question.id) for question in asked]

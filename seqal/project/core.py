@@ -39,17 +39,24 @@ class Core:
         self._history = History()
         self._lock = threading.RLock()
         self._settings: tuple[bytes, Config] | None = None
+        # The thread whose call is under way.
+        self._holder: int | None = None
         with self._reading():
-            _ = self.config
+            pass
 
     @property
     def config(self) -> Config:
-        """Read again whenever its file has changed, so that a running server follows it."""
-        path = self._database.path.parent / CONFIG
-        stored = path.read_bytes()
-        if self._settings is None or self._settings[0] != stored:
-            self._settings = stored, stored_config(path)
+        """Read again by each call on the project, so that a running server follows its file."""
+        if self._settings is None or self._holder != threading.get_ident():
+            return self._read_config()
         return self._settings[1]
+
+    def _read_config(self) -> Config:
+        path = self._database.path.parent / CONFIG
+        stored, settings = path.read_bytes(), self._settings
+        if settings is None or settings[0] != stored:
+            settings = self._settings = stored, stored_config(path)
+        return settings[1]
 
     @staticmethod
     def exists(path: StrPath) -> bool:
@@ -74,7 +81,7 @@ class Core:
     def configure(self, settings: Mapping[str, Any]) -> None:
         """Change settings that do not bear on the model, such as `stopping.target_f1`."""
         with self._writing():
-            before = self.config
+            before = self._read_config()
             changed = before.updated(settings)
             if fixed := [
                 name
@@ -104,16 +111,36 @@ class Core:
         source = Tagger.load(folder / WARM_START) if self._history.is_warm else None
         return kind(self.config, self._cache, folder / CACHE, source, self._crowd)
 
+    @property
+    def _cache_bytes(self) -> float:
+        return self.config.cache.max_gb * 1e9
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        """The outermost call reads the settings, and evicts features once it has done with them."""
+        with self._lock:
+            if self._holder is not None:
+                yield
+                return
+            self._read_config()
+            self._holder = threading.get_ident()
+            try:
+                yield
+                if "_learner" in vars(self):
+                    self._learner.trim(self._cache_bytes)
+            finally:
+                self._holder = None
+
     @contextmanager
     def _reading(self) -> Iterator[History]:
-        with self._lock:
+        with self._calling():
             with self._database.transaction() as transaction:
                 self._history.catch_up(transaction)
             yield self._history
 
     @contextmanager
     def _writing(self) -> Iterator[tuple[History, Transaction]]:
-        with self._lock:
+        with self._calling():
             try:
                 with self._database.transaction(write=True) as transaction:
                     self._history.catch_up(transaction)

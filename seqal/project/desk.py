@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -39,7 +39,7 @@ class Desk(Project):
         self._strategy = find_strategy(strategy, self.config, self.tagset)
         self._turns = Counter[str]()
         self._audit_owed_s = 0.0
-        self._handed: tuple[Ranking, set[tuple[str, ...]]] = self.ranking, set()
+        self._handed: tuple[Ranking, set[Sequence[str]]] = self.ranking, set()
         with self._reading() as history:
             unanswered = (one for one in self._open(history) if not history.is_answered(one))
             self._leases = {one.id: (one.annotator or "", time.monotonic()) for one in unanswered}
@@ -162,7 +162,9 @@ class Desk(Project):
         )
         if self._strategy.kind == "second-look":
             return self.ranking
-        free = np.unique(pool.sentence_of_word[history.askable("label")])
+        free = np.delete(
+            np.arange(len(pool)), pool.filled_by(np.flatnonzero(~history.askable("label")))
+        )
         view = np.sort(
             np.random.default_rng([self.config.seed, len(history.asked)]).permutation(free)[
                 :_STOPGAP_SENTENCES

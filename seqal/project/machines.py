@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from seqal.corpus import Corpus, Indices, Metadata, bounds_of
 from seqal.errors import ConfigError, ProjectError, quote, suggest
-from seqal.formats.source import read_text
 from seqal.project.training import Training
 from seqal.questions import Question
 from seqal.selection.blind import kept_for_audit
@@ -34,6 +33,8 @@ class Machines(Training):
 
     @property
     def guidelines(self) -> str:
+        from seqal.formats.source import read_text
+
         path = self.path / GUIDELINES
         return read_text(path) if path.exists() else ""
 
@@ -50,7 +51,7 @@ class Machines(Training):
         )
         if chosen.kind != "label":
             raise ConfigError(f"{chosen.name} asks questions that are for people; choose another")
-        with self._reading() as history:
+        with self._computing() as history:
             planned = Round(history, self._learner, self.config.updated({"audit.share": 0}))
             router = self._router(planned)
             planned.barred = router.barred(offer.labeler.name)
@@ -58,6 +59,9 @@ class Machines(Training):
             plan = [one for one in planned.questions if one.kind == "label"]
             labels = router.ask(offer.labeler, plan)
             self._keep(labels)
+            if planned.bookmark and labels:
+                with self._writing() as (_, transaction):
+                    transaction.append("bookmark", vars(planned.bookmark))
             return Record(len(labels), sum(not one.answer.marks for one in labels))
 
     def synthesize(self, label: str, count: int = 20) -> int:

@@ -29,6 +29,9 @@ QUEUED = Budget(600, "seconds")
 # A ranking looks at this many of the encoded words, and at the sentences that it chose last time.
 RANKED_WORDS = 40_000
 _ENCODED_AT_ONCE = 600
+_SKIPPED_AT_ONCE = 20_000
+# The rest of the cache is left to the test set and to answered text.
+_CACHE_SHARE = 0.9
 _ROUTED = 8
 _ASKED_BETWEEN_RANKINGS = 10
 _CHECKPOINT_GROWTH = 1.03
@@ -101,20 +104,34 @@ class Ranker(Project):
     def encode_more(self, seconds: float) -> bool:
         """Encode for about this long: any test set, then the pool. Returns whether any was left."""
         with self._reading() as history:
-            pool, until = self._learner.features(history), time.monotonic() + seconds
-            test = history.held_out("test")
+            test, until = history.held_out("test"), time.monotonic() + seconds
             while time.monotonic() < until:
                 if test and self._test_encoded < len(test.tags):
                     self._test_encoded += _ENCODED_AT_ONCE
                     features = self._learner.features_of(test.corpus, history)
-                    words = self._test_encoded
-                elif self._encoded < len(history.pool.words):
-                    self._encoded += _ENCODED_AT_ONCE
-                    features, words = pool, self._encoded
-                else:
+                    passages = features.passages
+                    features.encode(passages.sentences(passages.sample(self._test_encoded)))
+                elif not self._encode_next(history):
                     return False
-                features.encode(features.passages.sentences(features.passages.sample(words)))
             return True
+
+    def _encode_next(self, history: History) -> bool:
+        """Take in the next passages, unless the pool is done or the cache is full."""
+        features = self._learner.cached(history)
+        if features is None:
+            self._encoded = len(history.pool.words)
+            return False
+        passages, most = features.passages, self._cache_bytes / features.featurizer.width
+        if self._encoded >= min(len(history.pool.words), _CACHE_SHARE * most):
+            return False
+        # What is cached already is passed over in long strides.
+        for words in (_SKIPPED_AT_ONCE, _ENCODED_AT_ONCE):
+            wanted = passages.stretch(self._encoded, self._encoded + words)
+            if not len(features.missing(wanted)):
+                break
+        features.encode(passages.sentences(wanted))
+        self._encoded += words
+        return True
 
     def predict(self, text: str) -> list["Entity"]:
         with self._reading() as history:
@@ -139,9 +156,9 @@ class Ranker(Project):
 
     def _view(self, history: History) -> Indices:
         passages = self._learner.features(history).passages
-        free = np.add.reduceat(history.askable("label"), passages.word_bounds[:-1], dtype=np.int64)
-        used_up = len(history.pool.words) - int(free.sum())
-        encoded = passages.sample(max(self._encoded, used_up + _ENCODED_AT_ONCE))
+        used = history.pool.sentence_of_word[~history.askable("label")]
+        free = passages.sizes - np.bincount(passages.of_sentence[used], minlength=len(passages))
+        encoded = passages.sample(max(self._encoded, len(used) + _ENCODED_AT_ONCE))
         random = np.random.default_rng([self.config.seed, len(history.asked)])
         encoded = random.permutation(encoded[free[encoded] > 0])
         taken = encoded[: np.searchsorted(np.cumsum(passages.sizes[encoded]), RANKED_WORDS) + 1]
@@ -150,9 +167,4 @@ class Ranker(Project):
 
 def _state(history: History) -> object:
     """Machines' labels are no part of it, or they would go on labelling with nobody there."""
-    return (
-        history.annotations.digest,
-        len(history.answers.live),
-        len(history.answers.entries),
-        len(history.pool),
-    )
+    return history.annotations.digest, history.answers.version, len(history.pool)

@@ -25,11 +25,10 @@ class Settler:
 
     def key(self, history: History) -> object:
         """None where the latest answer holds."""
-        method, live = self.config().crowd.method, history.answers.live
-        voters = {entry.answer.annotator for entry in live if entry.answer.marks}
-        if method == "latest" or (method != "bootstrap" and len(voters) < FEWEST_VOTERS):
+        method = self.config().crowd.method
+        if method == "latest" or (method != "bootstrap" and history.answers.voters < FEWEST_VOTERS):
             return None
-        return method, len(live), len(history.answers.entries)
+        return method, *history.answers.version
 
     def for_export(self, history: History, holdout: bool) -> Annotations:
         """Held-out answers are settled apart, and by votes alone."""

@@ -7,21 +7,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from seqal import founding
 from seqal.config import ConfigSource
-from seqal.corpus import Indices
+from seqal.corpus import Indices, distinct
 from seqal.errors import ProjectError
-from seqal.evidence.curve import GROWTH, Curve, estimate_of
+from seqal.evidence.curve import Curve, estimate_of
+from seqal.evidence.stopping import Advice
 from seqal.evidence.truth import Truth
 from seqal.metrics import Scores
-from seqal.models import hub
-from seqal.project.core import Core
+from seqal.project.encoding import Encoding
 from seqal.selection.blind import AUDITS_AHEAD, audit_order
-from seqal.status import Status, effort_of, status_of
-from seqal.store.checkpoints import Checkpoint, pack
+from seqal.status import Status, advice_of, effort_of, status_of
+from seqal.store.checkpoints import GROWTH, Checkpoint, pack
 from seqal.store.history import History
+from seqal.tagged import TaggedCorpus
 
 if TYPE_CHECKING:
+    from seqal.formats.given import Text
+    from seqal.models.posterior import Posterior
     from seqal.models.tagger import Tagger
 
 # A checkpoint tags a fixed sample, to compare models on, and the sentences that the audit will
@@ -29,12 +31,7 @@ if TYPE_CHECKING:
 _COMPARED_WORDS = 8000
 
 
-class Training(Core):
-    def encode(self) -> None:
-        """Encode the whole pool now, so that no later round waits for it."""
-        with self._reading() as history:
-            self._learner.features(history).encode()
-
+class Training(Encoding):
     def can_train(self) -> bool:
         with self._reading() as history:
             return self._learner.can_predict(history.trainable)
@@ -43,18 +40,21 @@ class Training(Core):
         self, config: ConfigSource | None = None, settings: Mapping[str, Any] | None = None
     ) -> "Tagger":
         """The model for the answers so far, under the project's own settings or under others."""
-        with self._reading() as history:
-            if not self.can_train():
-                raise ProjectError(
-                    f"{self.path} has no labelled answers to train on; "
-                    "run `seqal query` and `seqal answer` first"
-                )
+        from seqal.founding import other_config
+
+        with self._computing() as history:
+            self._require_answers()
             if config is None and not settings:
                 tagger = self._learner.tagger(history, final=True)
             else:
-                other = founding.other_config(self.config, config, settings, history.pool)
+                other = other_config(self.config, config, settings, history.pool)
                 tagger = self._learner.final_tagger(history, other)
             return replace(tagger, language=self._language)
+
+    def advice(self) -> Advice:
+        """Whether to go on: the part of `status` that a round needs."""
+        with self._reading() as history:
+            return advice_of(history, self.config)
 
     def status(self, *, update: bool = False) -> Status:
         """With `update`, first train and score the model for the latest answers."""
@@ -66,21 +66,23 @@ class Training(Core):
                     transaction.append("checkpoint", vars(checkpoint))
             return status_of(history, self.config)
 
-    def evaluate(self, test: founding.Text | None = None, model: "Tagger | None" = None) -> Scores:
+    def evaluate(self, test: "Text | None" = None, model: "Tagger | None" = None) -> Scores:
         """Score the project's model, or another, on `test`.
 
         By default that is the project's test set, or else its held-out documents, or else, for its
         own model, its audit.
         """
-        with self._reading() as history:
-            truth = history.held_out("test") if test is None else founding.as_tagged(test)
+        from seqal.formats.given import as_tagged
+
+        with self._computing() as history:
+            truth = history.held_out("test") if test is None else as_tagged(test)
             if truth is None:
                 return self._score_blind(history, model)
             if model:
                 return model.evaluate(truth)
-            scores = self.train().evaluate(truth, self._learner.features_of(truth.corpus, history))
+            scores = self._score(history, self._final_tagger(history), truth)
             if test is None:
-                point = vars(estimate_of(scores, *self._progress(history), "test"))
+                point = self._point(history, scores)
                 if history.scores[-1:] != [point | {"interval": list(scores.interval)}]:
                     with self._writing() as (_, transaction):
                         transaction.append("scores", point)
@@ -95,7 +97,10 @@ class Training(Core):
                     f"{self.path} has no answered held-out sentences to score on; set some aside "
                     "with `seqal holdout`, and ask them with `seqal query --strategy holdout`"
                 )
-            model, documents = model or self.train(), history.pool.select(history.holdout)
+            model, documents = (
+                model or self._final_tagger(history),
+                history.pool.select(history.holdout),
+            )
             history.annotations.to_tagged().require_tags(model.tagset.scheme, "the held-out text")
             return truth.score(
                 dict(zip(history.holdout.tolist(), model.tag(documents), strict=True))
@@ -103,7 +108,26 @@ class Training(Core):
 
     @cached_property
     def _language(self) -> str:
-        return self.split_by or hub.language_of(self.pool)
+        from seqal.models.hub import language_of
+
+        return self.split_by or language_of(self.pool)
+
+    def _require_answers(self) -> None:
+        if not self.can_train():
+            raise ProjectError(
+                f"{self.path} has no labelled answers to train on; "
+                "run `seqal query` and `seqal answer` first"
+            )
+
+    def _final_tagger(self, history: History) -> "Tagger":
+        self._require_answers()
+        return self._learner.tagger(history, final=True)
+
+    def _score(self, history: History, tagger: "Tagger", truth: TaggedCorpus) -> Scores:
+        return tagger.evaluate(truth, self._learner.features_of(truth.corpus, history))
+
+    def _point(self, history: History, scores: Scores) -> dict[str, Any]:
+        return vars(estimate_of(scores, *self._progress(history), "test"))
 
     def _score_blind(self, history: History, model: "Tagger | None") -> Scores:
         if model or history.has_holdout_answers:
@@ -121,7 +145,7 @@ class Training(Core):
 
     def _test_point(self, history: History) -> dict[str, Any] | None:
         """The test score, if the labels have grown enough since the last."""
-        test, (words, effort_s) = history.held_out("test"), self._progress(history)
+        test, effort_s = history.held_out("test"), self._progress(history)[1]
         last_s = history.scores[-1]["effort_s"] if history.scores else 0
         if (
             not test
@@ -129,18 +153,22 @@ class Training(Core):
             or not self._learner.can_predict(history.unaudited)
         ):
             return None
-        scores = self._learner.tagger(history).evaluate(
-            test, self._learner.features_of(test.corpus, history)
-        )
-        return vars(estimate_of(scores, words, effort_s, "test"))
+        return self._point(history, self._score(history, self._learner.tagger(history), test))
 
     def _progress(self, history: History) -> tuple[int, float]:
         return history.trainable.words_labelled, effort_of(history, self.config, trainable=True)
 
     def _checkpoint(
-        self, history: History, audits: Sequence[int] = (), seen: Indices | None = None
+        self,
+        history: History,
+        audits: Sequence[int] = (),
+        seen: Indices | None = None,
+        scored: "Posterior | None" = None,
     ) -> Checkpoint | None:
-        """What the round's model says, unless that is in the log. `seen` sentences are encoded."""
+        """What the round's model says, unless that is in the log.
+
+        `seen` sentences are encoded, and `scored` is their posterior, if that is at hand.
+        """
         learner, last = self._learner, history.checkpoints[-1] if history.checkpoints else None
         if not learner.can_predict(history.unaudited):
             return None
@@ -154,8 +182,17 @@ class Training(Core):
             encoded = (
                 part for part in (seen, last.sentences if last else None) if part is not None
             )
-            parts += [np.intersect1d(ahead, part) for part in encoded]
-        sentences = np.unique(np.concatenate(parts))
-        path = learner.tagger(history).posterior(features, sentences).best_path
+            parts += [ahead[np.isin(ahead, part)] for part in encoded]
+        sentences = distinct(np.concatenate(parts))
+        rest, path = sentences, np.empty(history.pool.sizes_of(sentences).sum(), np.int64)
+        posteriors = []
+        if scored and seen is not None:
+            posteriors = [scored.take(np.flatnonzero(np.isin(seen, sentences)))[0]]
+            rest = sentences[~np.isin(sentences, seen)]
+        if len(rest):
+            posteriors.append(learner.tagger(history).posterior(features, rest))
+        words = history.pool.words_of(sentences)
+        for one in posteriors:
+            path[np.searchsorted(words, one.words)] = one.without_evidence().best_path
         labels = list(history.labels.in_force.values())
         return Checkpoint(answers, *self._progress(history), labels, (pack(sentences), pack(path)))

@@ -1,10 +1,12 @@
 """Whole sentences that are asked with no suggestion: the audit, and held-out documents."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
 from seqal.config import Config
-from seqal.corpus import Indices
+from seqal.corpus import Indices, bounds_of, expand
 from seqal.duplicates import Lookalikes
 from seqal.errors import ProjectError
 from seqal.selection.budget import Budget, Costs
@@ -25,7 +27,12 @@ def audit_share(history: History, config: Config) -> float:
 
 def audit_order(history: History, config: Config) -> Indices:
     """The pool's sentences in a random order, which more text only adds to."""
-    return np.argsort(np.random.default_rng([config.seed, 1, 1]).random(len(history.pool)))
+    return _shuffled(config.seed, len(history.pool))
+
+
+@lru_cache(1)
+def _shuffled(seed: int, sentences: int) -> Indices:
+    return np.argsort(np.random.default_rng([seed, 1, 1]).random(sentences))
 
 
 def kept_for_audit(history: History, config: Config) -> Indices:
@@ -51,24 +58,24 @@ def plan_audit(
         for one in history.asked.values()
         if one.id not in history.released or history.is_answered(one)
     ]
-    costs = _costs(history, config, budget, [history.words_of(one) for one in asked])
+    ranges = np.array([(at.start, at.stop) for at in map(history.words_of, asked)], np.int64)
+    costs = _costs(history, config, budget, *ranges.reshape(-1, 2).T)
     owed = (
         share * (costs.sum() + budget.amount) - costs[[one.kind == "audit" for one in asked]].sum()
     )
     order, touched = audit_order(history, config), history.touched
     trained, spent = Lookalikes(pool, np.setdiff1d(touched, history.blind)), 0.0
     plan: list[Asked] = []
-    for sentence in order[
-        ~np.isin(order, np.concatenate([touched, history.holdout, history.synthetic]))
-    ].tolist():
-        words = slice(*pool.sentence_bounds[sentence : sentence + 2])
-        (cost,) = _costs(history, config, budget, [words])
+    used = set(np.concatenate([touched, history.holdout, history.synthetic]).tolist())
+    for sentence in (one for one in map(int, order) if one not in used):
+        start, end = pool.sentence_bounds[sentence : sentence + 2]
+        (cost,) = _costs(history, config, budget, np.array([start]), np.array([end]))
         if cost > budget.amount or sentence in trained:
             continue
         limit = min(1, _CATCH_UP * share) * budget.amount if plan else budget.amount
         if spent + cost > (limit if early else min(owed, limit)):
             break
-        plan.append(Asked.about(pool, words.start, words.stop - words.start, "audit"))
+        plan.append(Asked.about(pool, start, end - start, "audit"))
         spent += cost
     return plan, spent
 
@@ -83,8 +90,7 @@ def choose_holdout(history: History, config: Config, size: Budget) -> Indices:
         ]
     ] = False
     documents = np.random.default_rng([config.seed, 1, 2]).permutation(np.flatnonzero(free))
-    bounds = pool.sentence_bounds.tolist()
-    costs = _costs(history, config, size, list(map(slice, bounds, bounds[1:])))
+    costs = _costs(history, config, size, pool.sentence_bounds[:-1], pool.sentence_bounds[1:])
     totals = np.cumsum(np.bincount(pool.document_of_sentence, costs)[documents])
     count = np.searchsorted(totals, size.amount) + 1
     if count > len(documents) or count == len(free):
@@ -96,12 +102,15 @@ def choose_holdout(history: History, config: Config, size: Budget) -> Indices:
 
 
 def _costs(
-    history: History, config: Config, budget: Budget, ranges: list[slice]
+    history: History, config: Config, budget: Budget, starts: Indices, ends: Indices
 ) -> NDArray[np.float64]:
-    starts, ends = np.array([(one.start, one.stop) for one in ranges], np.int64).reshape(-1, 2).T
-    annotations = history.annotations
-    known = np.array([annotations.known[one].all() for one in ranges], bool)
-    marked = np.array([np.count_nonzero(annotations.begins[one]) for one in ranges])
+    annotations, words, firsts = (
+        history.annotations,
+        expand(starts, ends),
+        bounds_of(ends - starts)[:-1],
+    )
+    known = np.logical_and.reduceat(annotations.known[words], firsts)
+    marked = np.add.reduceat(annotations.begins[words], firsts, dtype=np.int64)
     entities = np.where(known, marked, annotations.entity_rate * (ends - starts))
     return Costs(history.pool, config.effort, history.labels.scheme).of(
         budget.unit, starts, ends, entities

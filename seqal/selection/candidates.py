@@ -78,7 +78,7 @@ class Candidates:
     @cached_property
     def bounds(self) -> Indices:
         """Each sentence's first row, and then the number of rows."""
-        return bounds_of(np.diff(self.annotations.corpus.sentence_bounds)[self.sentences])
+        return bounds_of(self.annotations.corpus.sizes_of(self.sentences))
 
     @cached_property
     def askable(self) -> NDArray[np.bool_]:
@@ -90,8 +90,9 @@ class Candidates:
 
     @cached_property
     def capitalised(self) -> NDArray[np.bool_]:
-        words = self.annotations.corpus.words
-        return np.array([words[word][0].isupper() for word in self.words.tolist()])
+        return np.array(
+            [word[0].isupper() for word in self.annotations.corpus.words_at(self.words)]
+        )
 
     def cost(self, starts: Indices, ends: Indices, with_entities: bool = True) -> Scores:
         """What these regions of rows are expected to cost, in the budget's unit."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from seqal.corpus import Indices, distinct, expand
 from seqal.selection.candidates import Candidates, Scores, Vectors
 from seqal.selection.proposal import Proposal
 from seqal.selection.regions import Region
@@ -15,7 +16,8 @@ _COMPARED_AXES = 256
 _COMPARED_WORDS = 2048
 # A region's words with less than this share of its top gain are only along for the ride.
 _DOUBTFUL_SHARE = 0.2
-_SHORTLIST = 4000
+_SHORTLIST = 500
+_MISFITS_BEFORE_ANY = 4000
 # Insisting on the very best region means scoring many times more of them again.
 _NEAR_ENOUGH = 0.9
 _MISFITS = 50
@@ -39,6 +41,7 @@ def varied(proposal: Proposal) -> Iterator[Region]:
         shortlist, rest = order[first : first + _SHORTLIST], order[first + _SHORTLIST :]
         queue.extend(zip((-ratios[shortlist]).tolist(), shortlist.tolist(), strict=True))
         heapq.heapify(queue)
+        batch.prepare(expand(*proposal.regions.take(shortlist)))
         best_of_rest = ratios[rest[0]] if len(rest) else -np.inf
         while queue and -queue[0][0] >= best_of_rest:
             _, number = heapq.heappop(queue)
@@ -66,7 +69,9 @@ def within_budget(candidates: Candidates, ordered: Iterable[Region]) -> list[tup
             spent, free[start:end] = spent + cost, False
         else:
             misfits += 1
-        if spent + 1 > candidates.budget.amount or misfits > (_MISFITS if chosen else _SHORTLIST):
+        if spent + 1 > candidates.budget.amount or misfits > (
+            _MISFITS if chosen else _MISFITS_BEFORE_ANY
+        ):
             break
     return chosen
 
@@ -100,35 +105,44 @@ class _Batch:
     def __init__(self, candidates: Candidates, gains: Scores) -> None:
         self._candidates, self._gains = candidates, gains
         self.taken = np.zeros(len(gains), bool)
-        self._type_is_new = np.ones(candidates.types.max() + 1, bool)
-        self._latest = np.zeros((0, 0), np.float32)
+        self._types = candidates.types
+        self._type_is_new = np.ones(self._types.max() + 1, bool)
+        # Each prepared row's place among the directions.
+        self._places, self._prepared = np.full(len(gains), -1), 0
+        self._directions = self._latest = np.zeros((0, 0), np.float32)
         self._count = 0
 
+    def prepare(self, rows: Indices) -> None:
+        """Read these rows' vectors, which is far quicker for many at once."""
+        rows = distinct(rows[self._places[rows] < 0])
+        if not len(rows):
+            return
+        found = directions_of(
+            self._candidates.vectors(self._candidates.words[rows])[:, :_COMPARED_AXES]
+        )
+        if not self._prepared:
+            self._directions = np.empty((len(self._gains), found.shape[1]), np.float32)
+            self._latest = np.zeros((_COMPARED_WORDS, found.shape[1]), np.float32)
+        self._places[rows] = self._prepared + np.arange(len(rows))
+        self._directions[self._places[rows]] = found
+        self._prepared += len(rows)
+
     def gain(self, rows: slice) -> float:
-        gains = self._gains[rows] * self._type_is_new[self._candidates.types[rows]]
-        doubtful = np.flatnonzero(gains > _DOUBTFUL_SHARE * gains.max())
+        gains = self._gains[rows] * self._type_is_new[self._types[rows]]
+        (doubtful,) = (gains > _DOUBTFUL_SHARE * gains.max()).nonzero()
         if self._count and len(doubtful):
-            nearest = (self._directions(rows.start + doubtful) @ self._latest[: self._count].T).max(
-                1
-            )
-            gains[doubtful] *= 1 - np.clip(nearest, 0, 1) ** SIMILARITY_POWER
+            directions = self._directions[self._places[rows][doubtful]]
+            nearest = (self._latest[: self._count] @ directions.T).max(0, initial=0)
+            gains[doubtful] *= 1 - np.minimum(nearest, 1) ** SIMILARITY_POWER
         return float(gains.sum())
 
     def add(self, rows: slice) -> None:
         self.taken[rows] = True
-        self._type_is_new[self._candidates.types[rows]] = False
+        self._type_is_new[self._types[rows]] = False
         gains = self._gains[rows]
-        for direction in self._directions(
-            rows.start + np.flatnonzero(gains > _DOUBTFUL_SHARE * gains.max())
-        ):
-            if not self._count:
-                self._latest = np.zeros((_COMPARED_WORDS, len(direction)), np.float32)
-            self._latest[self._count % _COMPARED_WORDS] = direction
+        for place in self._places[rows][gains > _DOUBTFUL_SHARE * gains.max()]:
+            self._latest[self._count % _COMPARED_WORDS] = self._directions[place]
             self._count += 1
-
-    def _directions(self, rows: np.ndarray) -> np.ndarray:
-        vectors = self._candidates.vectors(self._candidates.words[rows])[:, :_COMPARED_AXES]
-        return directions_of(vectors)
 
 
 def directions_of(vectors: Vectors) -> Vectors:

@@ -34,7 +34,7 @@ class Seeker:
     def __call__(self, candidates: Candidates) -> Scores:
         annotations, logs = candidates.annotations, np.zeros(len(candidates.words))
         tags = [tag for label in self.labels for tag in annotations.tagset.tags_of(label)]
-        answered = np.flatnonzero(np.isin(annotations.tags, tags))
+        answered = annotations.known_words[np.isin(annotations.tags[annotations.known_words], tags)]
         examples = [] if self.like is None else [self.like]
         if len(answered) and candidates.model:
             examples.append(

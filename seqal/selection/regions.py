@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from seqal.corpus import Indices, bounds_of, expand
 from seqal.selection.candidates import Candidates, Scores, Vectors
@@ -33,6 +32,8 @@ class Regions(NamedTuple):
         return self.totals(scores) / (self.ends - self.starts)
 
     def mean_vectors(self, vectors: Vectors) -> Vectors:
+        from scipy.sparse import csr_array
+
         sizes = self.ends - self.starts
         shares = np.repeat(1 / sizes, sizes).astype(np.float32)
         cells = shares, expand(self.starts, self.ends), bounds_of(sizes)

@@ -8,34 +8,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqal.config import Config
-from seqal.corpus import Indices
-from seqal.models.passages import SAMPLE_WORDS
+from seqal.corpus import Indices, distinct
 from seqal.selection.blind import plan_audit
 from seqal.selection.budget import Budget
 from seqal.selection.candidates import Candidates, Vectors
 from seqal.selection.pace import Pace
 from seqal.selection.picking import within_budget
 from seqal.selection.rare import scarce_labels
+from seqal.selection.scores import least_confidence
 from seqal.selection.strategies import AUTO, LIKELY_SECOND_LOOK, SECOND_LOOK, seeking
 from seqal.selection.strategy import Strategy
+from seqal.selection.views import View, drawn, next_view, with_doubtful
 from seqal.selection.yesno import Quiz, nodes_of
 from seqal.store.history import History
 from seqal.store.replay import Asked
+from seqal.store.views import Bookmark
 
 if TYPE_CHECKING:
     from seqal.models.features import Features
     from seqal.models.learner import Learner
     from seqal.models.posterior import Posterior
 
-# A round looks at more of the pool as the project goes on, so that none waits long for encoding.
-# The first looks at the sample that is encoded anyway.
-WORDS_A_ROUND = 25_000
-WORDS_A_LABELLED_WORD = 60
-MAX_WORDS_FOR_LABELS = 250_000
-_WORDS_A_BUDGET_UNIT = {"words": 4, "seconds": 10, "questions": 100}
-
 SECOND_LOOK_SHARE = 0.2
 SCARCE_LABEL_SHARE = 0.1
+# The kinds of question that may be about any word with no answer.
+_OPEN_KINDS = ("label", "yes-no")
 
 
 @dataclass
@@ -60,6 +57,11 @@ class Round:
     barred: list[Indices] = field(default_factory=list)
     _afresh: set[tuple[int, int]] = field(default_factory=set)
     seen: Indices = field(default_factory=lambda: np.zeros(0, np.int64))
+    # Where the next round is to go on from, if this one took its turn through the pool.
+    bookmark: Bookmark | None = None
+    _whole_budget: Budget | None = None
+    _view: View | None = None
+    _ranked: Candidates | None = None
 
     def plan(self, budget: Budget, strategy: Strategy, breadth: float = 1) -> "Round":
         """With `breadth`, the strategy's own part is that many times what is `left` for it."""
@@ -67,6 +69,7 @@ class Round:
         if strategy.kind == "yes-no":
             self.pace, effort = None, effort.model_copy(update={"entity_s": 0})
         self.config, self.left = self.config.model_copy(update={"effort": effort}), budget.amount
+        self._whole_budget = replace(budget, amount=budget.amount * breadth)
         if strategy.kind == "label" and not strategy.whole_pool:
             audits, spent = plan_audit(history, self.config, budget)
             self.questions, self.left = audits, budget.amount - spent
@@ -87,6 +90,8 @@ class Round:
         self.questions = _interleaved(parts, np.random.default_rng(len(history.asked)))
         if strategy.kind not in ("holdout", "yes-no") and self.has_learned:
             self._suggest()
+        if not strategy.whole_pool:
+            self._keep_doubtful()
         return self
 
     @property
@@ -100,8 +105,16 @@ class Round:
 
     def candidates(self, budget: Budget, strategy: Strategy) -> Candidates | None:
         history, pool = self.history, self.history.pool
+        if strategy.kind == "second-look" and len(history.annotations.unseen) == 1:
+            return None
         askable = history.askable(strategy.kind)
-        sentences = np.flatnonzero(np.logical_or.reduceat(askable, pool.sentence_bounds[:-1]))
+        # Taken before this round's own questions, so that its parts share one posterior.
+        is_open = np.ones(len(pool), bool)
+        if strategy.kind in _OPEN_KINDS:
+            is_open[pool.filled_by(np.flatnonzero(~askable))] = False
+        else:
+            is_open[:] = False
+            is_open[pool.sentence_of_word[askable]] = True
         for asked in self.questions:
             askable[history.words_of(asked)] = False
         for words in self.barred:
@@ -110,11 +123,10 @@ class Round:
             return None
         turn = [] if self.view is None else [len(history.asked)]
         has_model = strategy.uses_model and self.has_learned
-        is_sampled = strategy.uses_model and not strategy.whole_pool
-        if strategy.kind in ("label", "yes-no") and (is_sampled or self.view is not None):
-            begun = pool.sentence_of_word[[start for start, _ in history.unaudited.spans]]
-            in_view = np.union1d(self._in_view(budget, askable), begun)
-            sentences = self.seen = np.intersect1d(sentences, in_view)
+        if strategy.kind in _OPEN_KINDS:
+            sentences = self._in_view(self._whole_budget or budget, strategy, askable, is_open)
+        else:
+            sentences = np.flatnonzero(is_open)
         if not askable[pool.words_of(sentences)].any():
             return None
         if self.learner and strategy.uses_model and not has_model:
@@ -136,6 +148,8 @@ class Round:
         pool, book = self.history.pool, self.history.labels
         if candidates is None:
             return []
+        if candidates.sentences is self.seen:
+            self._ranked = candidates
         nodes, posed = nodes_of(self.config.tree, book) if strategy.criterion else {}, {}
         if strategy.criterion:
             posed = dict(Quiz(candidates, nodes, strategy.criterion).questions())
@@ -169,22 +183,58 @@ class Round:
             self.posteriors[key] = tagger.posterior(self._features, sentences, known)
         return self.posteriors[key]
 
-    def _in_view(self, budget: Budget, askable: NDArray[np.bool_]) -> Indices:
-        """The sentences of a sample of the pool that holds plenty to ask."""
-        if self.view is not None:
-            return self.view
-        history, passages = self.history, self._features.passages
-        words = SAMPLE_WORDS + WORDS_A_ROUND * history.rounds
-        words += min(WORDS_A_LABELLED_WORD * history.unaudited.words_labelled, MAX_WORDS_FOR_LABELS)
-        needed = _WORDS_A_BUDGET_UNIT[budget.unit] * budget.amount + np.count_nonzero(~askable)
-        return passages.sentences(passages.sample(max(words, int(needed))))
+    @property
+    def scored(self) -> "Posterior | None":
+        """That of the sentences `seen`, if the strategy has read it."""
+        return self.posteriors.get(self.seen.tobytes())
+
+    def _in_view(
+        self,
+        budget: Budget,
+        strategy: Strategy,
+        askable: NDArray[np.bool_],
+        is_open: NDArray[np.bool_],
+    ) -> Indices:
+        """The open sentences of a bounded part of the pool that holds plenty to ask."""
+        history, pool, given = self.history, self.history.pool, self.view
+        random = np.random.default_rng([self.config.seed, history.rounds, 2])
+        if given is not None:
+            sentences = drawn(pool, given[is_open[given]], budget, random)
+        elif not strategy.uses_model:
+            return drawn(pool, np.flatnonzero(is_open), budget, random)
+        else:
+            self._view = self._view or next_view(
+                history, self._features.passages, askable, budget, strategy.whole_pool
+            )
+            sentences, self.bookmark = self._view.sentences, self._view.bookmark
+        begun = pool.sentence_of_word[[start for start, _ in history.unaudited.spans]]
+        sentences = distinct(np.concatenate([sentences, begun]))
+        self.seen = sentences[is_open[sentences]]
+        return self.seen
+
+    def _keep_doubtful(self) -> None:
+        if self.bookmark and (ranked := self._ranked) and self.scored:
+            doubts = least_confidence(ranked) * ranked.askable
+            for asked in self.questions:
+                words = self.history.words_of(asked)
+                doubts[slice(*np.searchsorted(ranked.words, [words.start, words.stop]))] = 0
+            self.bookmark = with_doubtful(
+                self.bookmark,
+                ranked.sentences,
+                np.diff(ranked.bounds),
+                np.maximum.reduceat(doubts, ranked.bounds[:-1]),
+            )
 
     def _suggest(self) -> None:
         blind = self._afresh | {one.place for one in self.questions if one.kind == "audit"}
         shown = {n: one for n, one in enumerate(self.questions) if one.place not in blind}
         if not shown:
             return
-        posterior = self.posterior(np.unique([one.sentence for one in shown.values()]))
+        sentences = distinct(np.array([one.sentence for one in shown.values()]))
+        if (scored := self.scored) and np.isin(sentences, self.seen).all():
+            posterior = scored.take(np.searchsorted(self.seen, sentences))[0]
+        else:
+            posterior = self.posterior(sentences)
         tags = self.history.labels.tagset.tags
         for number, asked in shown.items():
             first = np.searchsorted(posterior.words, self.history.words_of(asked).start)

@@ -91,7 +91,7 @@ def promise(candidates: Candidates) -> Scores:
         return np.ones(len(words))
     counts = np.bincount(corpus.word_types)[candidates.types]
     rare = counts <= max(3, _RARE_SHARE * len(corpus.words))
-    lettered = np.array([corpus.words[word][0].isalpha() for word in words.tolist()])
+    lettered = np.array([word[0].isalpha() for word in corpus.words_at(words)])
     capitalised = candidates.capitalised.copy()
     capitalised[candidates.bounds[:-1]] = False
     return np.asarray(rare * lettered * np.where(capitalised, 1, _LOWER_CASE_PROMISE))

@@ -1,6 +1,6 @@
 """The answers in the log. Each says only what changed, so correcting one word leaves the rest."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -25,6 +25,8 @@ class AnswerLog:
         self.entries: list[Logged] = []
         self.by_key: dict[str, Logged] = {}
         self._undone: set[int] = set()
+        # For each person, how many answers with tags stand.
+        self._votes = Counter[str]()
         self._by_sentence: defaultdict[int, list[Logged]] = defaultdict(list)
         # For a question recalled to a file: how many answers there were then, and what was written.
         self._recalled: dict[tuple[str | int, str | None], tuple[int, Cells]] = {}
@@ -32,20 +34,32 @@ class AnswerLog:
     def append(self, answer: Answer, event: int, in_force: tuple[int, ...]) -> None:
         self.entries.append(Logged(answer, len(self.entries), event, in_force))
         self._by_sentence[answer.sentence].append(self.entries[-1])
+        self._votes[answer.annotator] += bool(answer.marks)
         if answer.key:
             self.by_key[answer.key] = self.entries[-1]
 
     def undo(self, numbers: Iterable[int]) -> None:
         for number in numbers:
+            answer = self.entries[number].answer
+            self._votes[answer.annotator] -= bool(answer.marks) and number not in self._undone
             self._undone.add(number)
             # A recalled file may hold the undone tags, and must be able to give them again.
-            subject = self.entries[number].answer.subject
+            subject = answer.subject
             self._recalled = {
                 key: kept for key, kept in self._recalled.items() if key[0] != subject
             }
 
     def recalled(self, question: str, file: str, cells: Cells) -> None:
         self._recalled[question, file] = len(self.entries), cells
+
+    @property
+    def version(self) -> tuple[int, int]:
+        """It changes with each answer and each undo."""
+        return len(self.entries), len(self._undone)
+
+    @property
+    def voters(self) -> int:
+        return len(+self._votes)
 
     @property
     def sentences(self) -> list[int]:

@@ -9,6 +9,9 @@ import numpy as np
 
 from seqal.corpus import Indices
 
+# Rounds count as successive only if the labels grew this much, or tiny ones would always agree.
+GROWTH = 1.1
+
 
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
@@ -22,17 +25,17 @@ class Checkpoint:
 
     @cached_property
     def sentences(self) -> Indices:
-        return _unpack(self.packed[0])
+        return unpack(self.packed[0])
 
     @cached_property
     def path(self) -> Indices:
         """Each word's tag, by its number in the model's own tag set."""
-        return _unpack(self.packed[1])
+        return unpack(self.packed[1])
 
 
 def pack(numbers: Indices) -> str:
-    return base64.b64encode(zlib.compress(numbers.astype("<i4").tobytes())).decode()
+    return base64.b64encode(zlib.compress(numbers.astype("<i4").tobytes(), 1)).decode()
 
 
-def _unpack(packed: str) -> Indices:
+def unpack(packed: str) -> Indices:
     return np.frombuffer(zlib.decompress(base64.b64decode(packed)), "<i4").astype(np.int64)

@@ -7,10 +7,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
-from seqal.corpus import Corpus, Metadata, Source
+from seqal.corpus import Corpus
 from seqal.errors import ProjectError, StoreError
+from seqal.store.texts import Row
 
 FORMAT_VERSION = 1
 LOCK_WAIT_S = 60
@@ -29,6 +28,7 @@ EventKind = Literal[
     "scores",
     "holdout",
     "checkpoint",
+    "bookmark",
     "machine labels",
 ]
 
@@ -36,11 +36,7 @@ _SCHEMA = f"""
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE texts (
     id INTEGER PRIMARY KEY,
-    words TEXT NOT NULL,
-    sentence_bounds TEXT NOT NULL,
-    document_bounds TEXT NOT NULL,
-    sources TEXT NOT NULL,
-    metadata TEXT NOT NULL
+    {", ".join(f"{column} BLOB NOT NULL" for column in Row._fields)}
 );
 CREATE TABLE log (
     id INTEGER PRIMARY KEY,
@@ -58,6 +54,7 @@ _REMEDIES = {
     "SQLITE_FULL": "nothing was changed; free some disk space and try again",
     "SQLITE_IOERR": "nothing was changed; check that the disk has space and try again",
     "SQLITE_BUSY": "another process is writing to the project; try again",
+    "SQLITE_TOOBIG": "split the text into files, and add them one by one with `seqal add`",
     "SQLITE_READONLY": "make the project's folder writable",
     "SQLITE_CANTOPEN": "check that the file is there, and that the disk has space",
 }
@@ -77,26 +74,12 @@ class Transaction:
         self._connection.execute("INSERT INTO log (kind, body) VALUES (?, ?)", row)
 
     def put_text(self, corpus: Corpus) -> int | None:
-        parts = (
-            corpus.words,
-            corpus.sentence_bounds.tolist(),
-            corpus.document_bounds.tolist(),
-            [source and (source.text, source.offsets) for source in corpus.sources],
-            [(about.id, about.fields) for about in corpus.metadata],
-        )
-        query = "INSERT INTO texts VALUES (NULL, ?, ?, ?, ?, ?)"
-        return self._connection.execute(query, [json.dumps(part) for part in parts]).lastrowid
+        query = f"INSERT INTO texts VALUES (NULL{', ?' * len(Row._fields)})"
+        return self._connection.execute(query, Row.of(corpus)).lastrowid
 
-    def get_text(self, number: int) -> Corpus:
+    def get_text(self, number: int) -> Row:
         row = self._connection.execute("SELECT * FROM texts WHERE id = ?", (number,)).fetchone()
-        words, sentence_bounds, document_bounds, sources, metadata = map(json.loads, row[1:])
-        return Corpus(
-            tuple(words),
-            np.array(sentence_bounds, np.int64),
-            np.array(document_bounds, np.int64),
-            tuple(source and Source(source[0], tuple(map(tuple, source[1]))) for source in sources),
-            tuple(Metadata(*about) for about in metadata),
-        )
+        return Row(*row[1:])
 
 
 class Database:

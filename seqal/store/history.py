@@ -98,7 +98,7 @@ class History(Replay):
         """The sentences whose answers must owe nothing to a model."""
         return np.union1d(self.audited, self.holdout)
 
-    @property
+    @cached_property
     def touched(self) -> Indices:
         """The sentences that have ever had an answer or a machine's label, or that wait for one."""
         waiting = (one.sentence for one in self.asked.values() if one.id not in self.released)
@@ -154,6 +154,13 @@ class History(Replay):
     def is_answered(self, asked: Asked) -> bool:
         return bool(self.answers.about(asked.sentence, asked.id))
 
+    def has_tags(self, asked: Asked) -> bool:
+        """Whether the answers to a question leave any word known."""
+        entries = self.answers.about(asked.sentence, asked.id)
+        if len(entries) == 1 and self.labels.scheme == "spans":
+            return bool(entries[0].answer.marks)
+        return bool(entries) and set(self.tags_in_force(asked.sentence, asked.id)) != {UNKNOWN}
+
     def question(self, question_id: str) -> Question:
         asked = self.asked[question_id]
         fields: dict[str, Any] = vars(asked) | {"suggested": self._suggested(asked, self.labels)}
@@ -196,9 +203,10 @@ class History(Replay):
             questions = questions[self._asked_before_new_label :]
         elif kind == "review":
             askable[:], questions = True, [one for one in questions if one.kind == kind]
-        kept = np.zeros(len(self.pool), bool)
-        kept[self.blind if kind in SECOND_KINDS else self.holdout] = True
-        askable &= kept[self.pool.sentence_of_word] == (kind == "holdout")
+        kept = self.pool.words_of(self.blind if kind in SECOND_KINDS else self.holdout)
+        if kind == "holdout":
+            kept, askable = kept[askable[kept]], np.zeros_like(askable)
+        askable[kept] = kind == "holdout"
         for asked in questions:
             is_over = asked.kind == "yes-no" and self.verdict(asked) is not None
             if asked.id not in self.released and not is_over:

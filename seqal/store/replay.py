@@ -1,5 +1,6 @@
 """Replaying a project's log, event by event."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,8 @@ from seqal.store.answers import AnswerLog
 from seqal.store.checkpoints import Checkpoint
 from seqal.store.database import EventKind, Transaction
 from seqal.store.hints import Guess, MachineLabel
+from seqal.store.texts import Row, StoredCorpus
+from seqal.store.views import Bookmark
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN
 
@@ -51,7 +54,7 @@ class Replay:
     def __init__(self) -> None:
         self.last_event = 0
         self.labels = LabelBook("spans")
-        self.pool_parts: list[Corpus] = []
+        self._texts: list[Row] = []
         # The language whose rules split the first pool, if it was raw text.
         self.split_by: str | None = None
         # For each sentence that was added again with other word bounds, those that it stands for.
@@ -66,6 +69,7 @@ class Replay:
         self.released: set[str] = set()
         self.scores: list[dict[str, Any]] = []
         self.checkpoints: list[Checkpoint] = []
+        self.bookmark = Bookmark()
         # The sentences of the documents that are kept from all training.
         self.holdout: Indices = np.zeros(0, np.int64)
         self.answers = AnswerLog()
@@ -88,7 +92,14 @@ class Replay:
 
     @cached_property
     def pool(self) -> Corpus:
-        return Corpus.join(self.pool_parts)
+        return StoredCorpus.of(self._texts)
+
+    @property
+    def pool_parts(self) -> Iterator[Corpus]:
+        """The texts that were added, in order."""
+        if len(self._texts) == 1:
+            return iter([self.pool])
+        return (StoredCorpus.of([text]) for text in self._texts)
 
     def _apply(self, event: int, kind: EventKind, body: Any, transaction: Transaction) -> None:
         if kind in ("labels", "pool", "answers", "undo"):
@@ -97,8 +108,8 @@ class Replay:
             self._settled = None
         if kind == "labels" or body.get("forget"):
             self._guesses, self._guessed = {}, 0
-        if kind not in ("recall", "scores", "checkpoint"):
-            for derived in ("trainable", "unaudited", "audited"):
+        if kind not in ("recall", "scores", "checkpoint", "bookmark"):
+            for derived in ("trainable", "unaudited", "audited", "touched"):
                 vars(self).pop(derived, None)
         match kind:
             case "labels":
@@ -115,12 +126,12 @@ class Replay:
             case "warm start":
                 self.is_warm = True
             case "pool":
-                self.pool_parts.append(transaction.get_text(body["text"]))
+                self._texts.append(transaction.get_text(body["text"]))
                 vars(self).pop("pool", None)
                 self.split_by = body.get("split_by", self.split_by)
                 self.copies |= {copy: range(*covers) for copy, *covers in body.get("copies", ())}
             case "test" | "dev":
-                corpus = transaction.get_text(body["text"])
+                corpus = StoredCorpus.of([transaction.get_text(body["text"])])
                 self._held_out[kind] = TaggedCorpus(corpus, tuple(body["tags"]), self.labels.scheme)
             case "round":
                 self.rounds += "via" not in body
@@ -166,8 +177,10 @@ class Replay:
                 self.holdout = np.union1d(self.holdout, body["sentences"])
             case "checkpoint":
                 self.checkpoints.append(Checkpoint(**body))
+            case "bookmark":
+                self.bookmark = Bookmark(**body)
 
 
 def _answer_of(fields: dict[str, Any]) -> Answer:
     marks = tuple(Mark(*mark) for mark in fields["marks"])
-    return replace(Answer(**fields), marks=marks, withdrawn=tuple(map(tuple, fields["withdrawn"])))
+    return Answer(**fields | {"marks": marks, "withdrawn": tuple(map(tuple, fields["withdrawn"]))})

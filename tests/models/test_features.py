@@ -6,7 +6,7 @@ import torch
 
 import seqal
 from seqal.config import load_config
-from seqal.models.cached import CachedFeatures
+from seqal.models.cached import fit_cached
 from seqal.models.hub import pin_encoder
 from seqal.models.passages import MAX_PASSAGE_WORDS, Passages
 from seqal.models.transformer import Transformer
@@ -37,23 +37,21 @@ def everything(features):
 
 
 def test_text_is_encoded_once_whatever_the_seed(small, config, tmp_path, encoded):
-    first = everything(CachedFeatures.fit(small.corpus, config, tmp_path))
-    again = everything(CachedFeatures.fit(small.corpus, config.updated({"seed": 7}), tmp_path))
+    first = everything(fit_cached(small.corpus, config, tmp_path))
+    again = everything(fit_cached(small.corpus, config.updated({"seed": 7}), tmp_path))
     assert sum(encoded) == len(small.corpus.words)
     assert torch.equal(first, again)
 
 
 def test_a_deleted_or_damaged_cache_is_made_again(small, config, tmp_path):
-    features = CachedFeatures.fit(small.corpus, config, tmp_path / "cache")
+    features = fit_cached(small.corpus, config, tmp_path / "cache")
     first = everything(features)
     shutil.rmtree(tmp_path / "cache")
     assert torch.equal(everything(features), first)
     del features
-    for path in (tmp_path / "cache").rglob("*.npy"):
+    for path in (tmp_path / "cache").rglob("*.shard"):
         path.write_bytes(path.read_bytes()[:150])
-    assert torch.equal(
-        everything(CachedFeatures.fit(small.corpus, config, tmp_path / "cache")), first
-    )
+    assert torch.equal(everything(fit_cached(small.corpus, config, tmp_path / "cache")), first)
 
 
 def test_context_is_the_document_and_nothing_else(model):
