@@ -175,7 +175,7 @@ class Corpus:
     def filled_by(self, words: Indices) -> Indices:
         """The sentences that have no words but some of these, which are distinct."""
         sentences, counts = np.unique(self.sentence_of_word[words], return_counts=True)
-        return sentences[counts == self.sizes_of(sentences)]
+        return np.asarray(sentences[counts == self.sizes_of(sentences)])
 
     def words_of(self, sentences: Indices) -> Indices:
         return expand(self.sentence_bounds[sentences], self.sentence_bounds[sentences + 1])

@@ -98,11 +98,12 @@ def fit_cached(
             advance(len(parts[-1]))
         encoded = torch.cat(parts)
         projection = Projection.fit(encoded, config.encoder.dimensions)
-    features = CachedFeatures(passages, CachedFeaturizer(config, projection, in_documents), folder)
+    featurizer = CachedFeaturizer(config, projection, in_documents)
+    features = CachedFeatures(passages, featurizer, folder)
     if saved:
         with staged(saved) as draft:
-            draft.write_bytes(safetensors.torch.save(features.featurizer.tensors()))
-    features.store(sample, features.featurizer(texts, encoded))
+            draft.write_bytes(safetensors.torch.save(featurizer.tensors()))
+    features.store(sample, featurizer(texts, encoded))
     return features
 
 

@@ -31,10 +31,10 @@ class Strategy:
     With no `aggregate`, a sentence gets its `sentence_score` or else the mean, and a region the
     sum over its cost. `weight` multiplies that. `pick` puts regions in order, and the rest follow
     by score. Until there is a model the order is random, unless the strategy `starts_cold`. One
-    that does not use the model draws on the whole pool, with nothing encoded. A `local` score
+    that does not use the model draws evenly on the pool, with nothing encoded. A `local` score
     depends on its own sentence alone, so that it can judge a stream. With a `criterion`, the
-    questions are yes or no. `whole_pool` waits for all of it to be encoded, and `sought` are
-    labels that the project must have.
+    questions are yes or no. `whole_pool` waits for all of it to be encoded, or for as much as a
+    search covers, and `sought` are labels that the project must have.
     """
 
     name: str

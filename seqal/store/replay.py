@@ -183,4 +183,5 @@ class Replay:
 
 def _answer_of(fields: dict[str, Any]) -> Answer:
     marks = tuple(Mark(*mark) for mark in fields["marks"])
-    return Answer(**fields | {"marks": marks, "withdrawn": tuple(map(tuple, fields["withdrawn"]))})
+    fields = fields | {"marks": marks, "withdrawn": tuple(map(tuple, fields["withdrawn"]))}
+    return Answer(**fields)
