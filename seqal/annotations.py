@@ -65,11 +65,14 @@ class Annotations:
         corpus, tagset, tags, eras = self.corpus, self.tagset, self.tags.copy(), self.eras.copy()
         era_of = {unseen: era for era, unseen in enumerate(self.unseen)}
         for sentence, said, unseen in answers:
-            words = slice(*corpus.sentence_bounds[sentence : sentence + 2])
-            new = _numbered(said, tagset)
-            _overlay(tags[words], new, tagset)
-            eras[words][new != NOT_KNOWN] = era_of.setdefault(unseen, len(era_of))
+            first, era = (
+                corpus.sentence_bounds.item(sentence),
+                era_of.setdefault(unseen, len(era_of)),
+            )
+            words = slice(first, first + len(said))
+            _overlay(tags[words], said, tagset)
             if len(era_of) > 1:
+                eras[words][np.not_equal(said, UNKNOWN)] = era
                 eras[words][tags[words] == NOT_KNOWN] = 0
         return replace(self, tags=tags, eras=eras, unseen=tuple(era_of))
 
@@ -205,7 +208,7 @@ def combine(rows: Sequence[Sequence[str]], tagset: TagSet) -> list[str]:
     """What some answers on one sentence add up to, oldest first."""
     tags = np.full(len(rows[0]), NOT_KNOWN, np.int16)
     for row in rows:
-        _overlay(tags, _numbered(row, tagset), tagset)
+        _overlay(tags, row, tagset)
     return _spelt(tags, tagset)
 
 
@@ -217,19 +220,34 @@ def _spelt(tags: NDArray[np.int16], tagset: TagSet) -> list[str]:
     return [UNKNOWN if tag == NOT_KNOWN else tagset.tags[tag] for tag in tags.tolist()]
 
 
-def _overlay(old: NDArray[np.int16], new: NDArray[np.int16], tagset: TagSet) -> None:
+def _overlay(old: NDArray[np.int16], row: Sequence[str], tagset: TagSet) -> None:
     """Write one sentence's new tags over the old, and forget what they break of old entities."""
+    new = {word: tagset.index[tag] for word, tag in enumerate(row) if tag != UNKNOWN}
+    if new and tagset.scheme == "spans" and _may_break(old.tolist(), new, tagset):
+        old[_broken(old, _numbered(row, tagset), tagset)] = NOT_KNOWN
+    for word, tag in new.items():
+        old[word] = tag
+
+
+def _may_break(old: list[int], new: dict[int, int], tagset: TagSet) -> bool:
+    """Most answers neither cover an earlier one nor join on to it, which is quick to see."""
+    first, last = min(new), max(new)
+    edges = new[first], *old[last + 1 : last + 2]
+    return max(old[first : last + 1]) != NOT_KNOWN or any(
+        tag != NOT_KNOWN and tagset.continues[tag] for tag in edges
+    )
+
+
+def _broken(old: NDArray[np.int16], new: NDArray[np.int16], tagset: TagSet) -> NDArray[np.bool_]:
     said, known = new != NOT_KNOWN, old != NOT_KNOWN
-    if tagset.scheme == "spans" and known.any():
-        continues = np.append(tagset.continues, False)  # NOT_KNOWN indexes the last.
-        next_new, next_old = np.append(new[1:], NOT_KNOWN), np.append(old[1:], NOT_KNOWN)
-        changed = said & known & (new != old)
-        cannot_lead = known & ~said & continues[next_new] & ~tagset.legal[old, next_new]
-        entity = np.cumsum(~continues[old])
-        broken = np.isin(entity, entity[changed | cannot_lead])
-        # A new tag cuts off the old words after it, unless it is the start that they lacked.
-        cuts = said & (next_new == NOT_KNOWN) & (known | ~tagset.legal[new, next_old])
-        for word in np.flatnonzero(cuts & continues[next_old]):
-            broken[word + 1 :] |= entity[word + 1 :] == entity[word]
-        old[broken] = NOT_KNOWN
-    old[said] = new[said]
+    continues = np.append(tagset.continues, False)  # NOT_KNOWN indexes the last.
+    next_new, next_old = np.append(new[1:], NOT_KNOWN), np.append(old[1:], NOT_KNOWN)
+    changed = said & known & (new != old)
+    cannot_lead = known & ~said & continues[next_new] & ~tagset.legal[old, next_new]
+    entity = np.cumsum(~continues[old])
+    broken = np.isin(entity, entity[changed | cannot_lead])
+    # A new tag cuts off the old words after it, unless it is the start that they lacked.
+    cuts = said & (next_new == NOT_KNOWN) & (known | ~tagset.legal[new, next_old])
+    for word in np.flatnonzero(cuts & continues[next_old]):
+        broken[word + 1 :] |= entity[word + 1 :] == entity[word]
+    return broken

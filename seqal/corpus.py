@@ -1,7 +1,7 @@
 """Text split into words, sentences and documents."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, pairwise
@@ -56,8 +56,11 @@ class Source:
 
     @classmethod
     def spaced(cls, words: Sequence[str]) -> "Source":
-        starts = bounds_of(len(word) + 1 for word in words).tolist()
-        return cls(" ".join(words), tuple((start, end - 1) for start, end in pairwise(starts)))
+        offsets, start = [], 0
+        for word in words:
+            offsets.append((start, end := start + len(word)))
+            start = end + 1
+        return cls(" ".join(words), tuple(offsets))
 
 
 @dataclass(frozen=True)
@@ -168,6 +171,10 @@ class Corpus:
         lines = ("\x1f".join(words).encode(errors="surrogatepass") for words in self)
         digests = (hashlib.blake2b(line, digest_size=8).digest() for line in lines)
         return np.frombuffer(b"".join(digests), "<i8")
+
+    def words_where(self, test: Callable[[str], bool]) -> Indices:
+        passed = set(filter(test, set(self.words)))
+        return np.flatnonzero([word in passed for word in self.words])
 
     def sizes_of(self, sentences: Indices) -> Indices:
         return np.asarray(self.sentence_bounds[sentences + 1] - self.sentence_bounds[sentences])

@@ -31,7 +31,6 @@ seqal.Project.open(sys.argv[1]).encode()
 """
 
 
-
 @pytest.fixture
 def narrow(monkeypatch):
     """Bounds that the small corpus is well over."""
@@ -109,14 +108,16 @@ def test_a_passages_key_follows_its_text_and_its_order():
 
 def test_rounds_are_bounded_keep_the_doubtful_and_cover_the_pool(project, play, narrow):
     looks, pool = [], project.pool
+    project.configure({"audit.share": 0})
     assert len(pool.words) > 2 * BOUND
     play(project, "60w")
     asked = [{one.sentence for one in play(project, "5w", spy(looks))} for _ in range(9)]
+    assert len(looks) == len(asked)
     slack = project.status().words_labelled + 2 * Passages(pool, True).sizes.max()
     assert max(len(pool.words_of(np.array([*look]))) for look in looks) < BOUND + slack
     for look, gone, following in zip(looks, asked, looks[1:], strict=False):
         doubtful = sorted(look.keys() - gone, key=look.get)[-5:]
-        assert following.keys() >= set(doubtful) - set(project._history.audited.tolist())
+        assert following.keys() >= set(doubtful)
     assert set().union(*looks, project._history.touched.tolist()) == set(range(len(pool)))
 
 

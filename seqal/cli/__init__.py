@@ -3,7 +3,9 @@
 Results go to standard output; notes, progress and errors go to standard error.
 """
 
+import atexit
 import errno
+import gc
 import logging
 import sys
 from typing import NoReturn
@@ -24,6 +26,8 @@ from seqal.cli import (
     serving,
 )
 from seqal.errors import SeqalError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(
     help="Active learning for sequence labeling: a good tagger from a small share of the labels.",
@@ -69,6 +73,10 @@ app.add_typer(labels.app, name="labels")
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        # Imports make many objects and little garbage. Searching them slows the start and the exit.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     notes = logging.StreamHandler(sys.stderr)
     logging.getLogger("seqal").addHandler(notes)
     try:

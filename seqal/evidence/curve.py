@@ -122,10 +122,12 @@ class Curve:
 
     @cached_property
     def _truth(self) -> Truth:
+        audited = set(self._history.audited.tolist())
         helped = [
             one.sentence
             for one in self._history.asked.values()
             if one.kind != "audit"
+            and one.sentence in audited
             and self._history.is_answered(one)
             and set(one.suggested) != {UNKNOWN}
         ]

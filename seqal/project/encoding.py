@@ -60,4 +60,4 @@ class Encoding(Core):
 
         soon, later = upcoming(history, passages)
         audits = kept_for_audit(history, self.config)[: len(history.audited) + _NEXT_AUDITS]
-        return np.concatenate([soon, passages.of_sentence[audits]]), later
+        return np.concatenate([passages.of_sentence[audits], soon]), later

@@ -75,7 +75,7 @@ def windows(candidates: Candidates, gains: Scores, overhead: float) -> Regions:
     limits = np.minimum(limits, np.maximum(starts + MAX_WINDOW, ends))
     before = np.concatenate([[0], np.cumsum(gains)])
     best_ratios, best_ends = np.full(len(starts), -1.0), ends.copy()
-    first, extra = np.arange(len(starts)), 0
+    first, extra, within_reach = np.arange(len(starts)), 0, before[limits] - before[starts]
     while len(first):
         start, end = starts[first], ends[first + extra]
         cost = candidates.cost(start, end, with_entities=False) + overhead
@@ -83,7 +83,8 @@ def windows(candidates: Candidates, gains: Scores, overhead: float) -> Regions:
         better = ratios > best_ratios[first]
         best_ratios[first[better]], best_ends[first[better]] = ratios[better], end[better]
         extra += 1
-        first = first[first + extra < len(starts)]
+        # A longer run costs no less, so it must find its gain in the words that are left.
+        first = first[(within_reach[first] / cost > best_ratios[first]) & (end < limits[first])]
         first = first[ends[first + extra] <= limits[first]]
     return Regions(starts, best_ends)
 

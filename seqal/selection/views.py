@@ -56,7 +56,8 @@ def next_view(
     room -= len(words)
 
     seen, unseen = free[: last.reached], free[last.reached :]
-    due = room if is_search else _reach(history) - passages.sizes[order[: last.reached]].sum()
+    allowance = last.allowance if is_search else _allowance(history)
+    due = room if is_search else allowance - last.allowance
     new = _enough(unseen, min(room, max(due, needed - len(words) - seen.sum())))
     turns = np.roll(np.arange(len(seen)), -last.revisited)
     again = _enough(seen[turns], room - unseen[:new].sum())
@@ -66,6 +67,7 @@ def next_view(
         replace(
             last,
             reached=last.reached + new,
+            allowance=allowance,
             revisited=(last.revisited + again) % max(1, len(seen)),
         ),
     )
@@ -100,7 +102,7 @@ def upcoming(history: History, passages: Passages) -> tuple[Indices, Indices]:
     return np.concatenate(soon), np.concatenate([unseen, seen])
 
 
-def _reach(history: History) -> int:
+def _allowance(history: History) -> int:
     for_labels = WORDS_A_LABELLED_WORD * history.unaudited.words_labelled
     return SAMPLE_WORDS + WORDS_A_ROUND * history.rounds + min(for_labels, MAX_WORDS_FOR_LABELS)
 

@@ -28,12 +28,14 @@ class AnswerLog:
         # For each person, how many answers with tags stand.
         self._votes = Counter[str]()
         self._by_sentence: defaultdict[int, list[Logged]] = defaultdict(list)
+        self._by_question: defaultdict[str | None, list[Logged]] = defaultdict(list)
         # For a question recalled to a file: how many answers there were then, and what was written.
         self._recalled: dict[tuple[str | int, str | None], tuple[int, Cells]] = {}
 
     def append(self, answer: Answer, event: int, in_force: tuple[int, ...]) -> None:
         self.entries.append(Logged(answer, len(self.entries), event, in_force))
         self._by_sentence[answer.sentence].append(self.entries[-1])
+        self._by_question[answer.question].append(self.entries[-1])
         self._votes[answer.annotator] += bool(answer.marks)
         if answer.key:
             self.by_key[answer.key] = self.entries[-1]
@@ -73,11 +75,16 @@ class AnswerLog:
         with_undone: bool = False,
     ) -> list[Logged]:
         """The answers on a sentence, oldest first: all, or those of one subject or person."""
+        if isinstance(subject, str):
+            entries = self._by_question.get(subject, ())
+        else:
+            entries = self._by_sentence.get(sentence, ())
         return [
             entry
-            for entry in self._by_sentence.get(sentence, ())
+            for entry in entries
             if (with_undone or entry.number not in self._undone)
-            and subject in (None, entry.answer.subject)
+            and entry.answer.sentence == sentence
+            and (subject is None or subject == entry.answer.subject)
             and annotator in (None, entry.answer.annotator)
         ]
 
@@ -100,12 +107,12 @@ class AnswerLog:
 
 def still_said(entries: list[Logged], source: Source, labels: LabelBook) -> list[list[str]]:
     """Each answer's tags, less the words that its own author has since changed or taken back."""
-    changed: defaultdict[tuple[str | int, str], set[int]] = defaultdict(set)
     rows = []
+    later: defaultdict[tuple[str | int, str], list[Answer]] = defaultdict(list)
     for answer in (entry.answer for entry in reversed(entries)):
-        tags = answer.tags(source, labels.scheme, labels.name_now)
-        later = changed[answer.subject, answer.annotator]
-        rows.append([UNKNOWN if word in later else tag for word, tag in enumerate(tags)])
-        if len(rows) < len(entries):
-            later.update(answer.words(source))
+        rows.append(answer.tags(source, labels.scheme, labels.name_now))
+        corrections = later[answer.subject, answer.annotator]
+        for word in (word for one in corrections for word in one.words(source)):
+            rows[-1][word] = UNKNOWN
+        corrections.append(answer)
     return rows[::-1]

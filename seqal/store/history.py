@@ -185,14 +185,16 @@ class History(Replay):
         """The questions, not released, that still have words to answer."""
         for asked in self.asked.values():
             unanswered = asked.kind in SECOND_KINDS and not self.is_answered(asked)
-            unfinished = unanswered or not self.annotations.known[self.words_of(asked)].all()
+            unfinished = unanswered or not all(
+                self.annotations.known[self.words_of(asked)].tolist()
+            )
             if asked.kind == "yes-no":
                 unfinished &= self.verdict(asked) is None
             if unfinished and asked.id not in self.released:
                 yield asked
 
     def words_of(self, asked: Asked) -> slice:
-        first = int(self.pool.sentence_bounds[asked.sentence])
+        first = self.pool.sentence_bounds.item(asked.sentence)
         return slice(first + asked.start, first + asked.end)
 
     def askable(self, kind: Kind) -> NDArray[np.bool_]:

@@ -127,6 +127,9 @@ class StoredCorpus(Corpus):
     def words_at(self, places: Indices | slice) -> list[str]:
         return self.words.at(places)
 
+    def words_where(self, test: Callable[[str], bool]) -> Indices:
+        return np.flatnonzero(np.array(list(map(test, self.words.vocabulary)))[self.words.numbers])
+
     @cached_property
     def sentence_keys(self) -> Indices:
         return np.frombuffer(self.stored_keys, "<i8")

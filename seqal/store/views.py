@@ -13,11 +13,12 @@ class Bookmark:
     """Rounds have been through the first `reached` passages, taken in order of hash.
 
     They are going through those again, and are at `revisited`. `packed` is the sentences that the
-    last model found most doubtful.
+    last model found most doubtful. `allowance` is the new words that rounds have been due in all.
     """
 
     reached: int = 0
     revisited: int = 0
+    allowance: int = 0
     packed: str = pack(np.zeros(0, np.int64))
 
     @property
