@@ -34,7 +34,7 @@ REPEATS = 2
 
 
 def remix(source: Path, size: int, out: Path) -> None:
-    """Write the corpus again and again, each time with some words swapped for others of their tag."""
+    """Write the corpus again and again, with some words swapped for others of their tag."""
     tagged, random = seqal.read(source), np.random.default_rng(0)
     corpus, tags = tagged.corpus, np.array(tagged.tags)
     ends = np.full(len(tags), "\n", object)

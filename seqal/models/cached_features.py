@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqal import progress
-from seqal.corpus import Indices, bounds_of, distinct, expand
+from seqal.corpus import Corpus, Indices, bounds_of, distinct, expand
 from seqal.models.cache import ENTRY_BYTES, SHARD_WORDS, FeatureCache, Vectors, trim
-from seqal.models.features import Featurizer, Units
+from seqal.models.features import Features, Featurizer, Units
 from seqal.models.passages import Passages
 from seqal.models.transformer import Passage
 from seqal.runs import Runs, chunks
@@ -41,6 +41,9 @@ class CachedFeatures:
         self._root = folder
         self.cache = FeatureCache(featurizer.width, folder and folder / featurizer.key)
         self._places = np.full((len(passages), 2), -1)
+
+    def of(self, corpus: Corpus) -> Features:
+        return self.featurizer.features(corpus, self._root)
 
     def encode(self, sentences: Indices | None = None) -> None:
         """Encode what is not yet cached of these sentences, or of all."""

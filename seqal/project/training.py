@@ -14,6 +14,7 @@ from seqal.evidence.curve import Curve, estimate_of
 from seqal.evidence.stopping import Advice
 from seqal.evidence.truth import Truth
 from seqal.metrics import Scores
+from seqal.project.confusion import with_confusion
 from seqal.project.encoding import Encoding
 from seqal.selection.blind import AUDITS_AHEAD, audit_order
 from seqal.status import Status, advice_of, effort_of, status_of
@@ -49,7 +50,7 @@ class Training(Encoding):
             else:
                 other = other_config(self.config, config, settings, history.pool)
                 tagger = self._learner.final_tagger(history, other)
-            return replace(tagger, language=self._language)
+            return with_confusion(replace(tagger, language=self._language), self)
 
     def advice(self) -> Advice:
         """Whether to go on: the part of `status` that a round needs."""

@@ -4,7 +4,6 @@ For marginals p and a vector h, that of tag y is (p - onehot(y)) times h, and is
 """
 
 import numpy as np
-from scipy.linalg import eigh
 
 from seqal.selection.candidates import Candidates, Scores, Vectors
 from seqal.selection.scores import entropy_of
@@ -43,6 +42,8 @@ def variance_reduction(candidates: Candidates) -> Scores:
     if answered := candidates.answered:
         rows = answered.askable
         known += _fisher(answered.posterior.marginals[rows], answered.posterior.hidden[rows])
+    from scipy.linalg import eigh
+
     # On these axes A is the identity and B is diagonal.
     spreads, axes = eigh(pool, known)
     squares = np.square(hidden @ axes.astype(np.float32))
