@@ -100,7 +100,7 @@ def fit_cached(
     """Features under a projection fitted to a sample of the first `sentences`, or of all."""
     in_documents = comes_in_documents(corpus, sentences)
     passages = Passages(corpus, in_documents)
-    sample = passages.sample(SAMPLE_WORDS, sentences)
+    sample = passages.unrepeated(passages.sample(SAMPLE_WORDS, sentences))
     gazetteer = GazetteerFeatures.read(config.head.gazetteer)
     name = _key(config, passages.keys[sample].tobytes(), in_documents, *gazetteer.entries)
     saved = folder and folder / f"projection-{name}.safetensors"

@@ -66,7 +66,7 @@ class CachedFeatures:
 
     def fitting(self, passages: Indices, most_bytes: float) -> Indices:
         """The first of these that a cache of this size can hold, each text once."""
-        passages = self._unrepeated(passages)
+        passages = self.passages.unrepeated(passages)
         # An entry for each passage and, at most, a header.
         sizes = self.passages.sizes[passages] * self.featurizer.width + 2 * ENTRY_BYTES
         return passages[np.cumsum(sizes) <= most_bytes]
@@ -74,7 +74,7 @@ class CachedFeatures:
     def missing(self, passages: Indices) -> Indices:
         """Those that are not cached, each text once."""
         self._places[passages] = self.cache.locate(self.passages.keys[passages])
-        return self._unrepeated(passages[self._places[passages, 0] < 0])
+        return self.passages.unrepeated(passages[self._places[passages, 0] < 0])
 
     def store(self, passages: Indices, vectors: Vectors) -> None:
         self.cache.put(self.passages.keys[passages], self.passages.sizes[passages], vectors)
@@ -126,6 +126,3 @@ class CachedFeatures:
                 after_shard()
                 advance(len(vectors))
         self._places[wanted] = self.cache.locate(self.passages.keys[wanted])
-
-    def _unrepeated(self, passages: Indices) -> Indices:
-        return passages[np.sort(np.unique(self.passages.keys[passages], return_index=True)[1])]

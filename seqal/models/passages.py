@@ -71,6 +71,10 @@ class Passages:
         """The passages by hash: that is as good as random, and the same in every process."""
         return np.argsort(self.keys, stable=True)
 
+    def unrepeated(self, passages: Indices) -> Indices:
+        """The first of these with each text, in the order given."""
+        return passages[np.sort(np.unique(self.keys[passages], return_index=True)[1])]
+
     def stretch(self, start: int, end: int) -> Indices:
         """The passages that hold these words, counting words in `order`."""
         first, last = np.searchsorted(self._words_in_order, [start, end])
