@@ -1,6 +1,7 @@
 """Finding sentences that are nearly the same as others."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -36,5 +37,6 @@ class Lookalikes:
         return bool((2 * shared >= ALIKE * (len(words) + self._sizes)).any())
 
 
+@lru_cache(100_000)  # Each round reads much the same words.
 def _plain(word: str) -> str:
     return word.lower() if word.isalpha() else _NUMBER.sub("0", word.lower())
