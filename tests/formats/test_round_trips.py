@@ -14,6 +14,7 @@ from seqal.corpus import Corpus, Metadata, Source
 from seqal.errors import InputError
 from seqal.formats import FORMATS, from_dataset, read, to_dataset, write
 from seqal.store.database import Database
+from seqal.store.texts import StoredCorpus
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import to_iob2
 
@@ -155,7 +156,7 @@ def test_a_data_set_comes_back(tagged):
 def test_the_store_keeps_everything(tmp_path_factory, tagged):
     database = Database.create(tmp_path_factory.mktemp("store") / "db")
     with database.transaction(write=True) as transaction:
-        corpus = transaction.get_text(transaction.put_text(tagged.corpus))
+        corpus = StoredCorpus.of([transaction.get_text(transaction.put_text(tagged.corpus))])
     assert contents(replace(tagged, corpus=corpus)) == contents(tagged)
 
 
