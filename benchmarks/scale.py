@@ -19,7 +19,8 @@ from pathlib import Path
 
 import numpy as np
 from corpora import print_row
-from speed import LABELLED_WORDS, in_fresh_process
+from timing.bench import LABELLED_WORDS
+from timing.processes import in_fresh_process
 
 import seqal
 from seqal.tagset import widened

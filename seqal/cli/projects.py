@@ -78,11 +78,11 @@ def add(
     echo(f"The pool has {_size(project)}.")
 
 
-def encode(folder: o.ProjectFolder) -> None:
+def encode(folder: o.ProjectFolder, ray: o.Ray = None) -> None:
     """Encode the whole pool now, so that no round waits for it."""
     project = seqal.Project.open(folder)
     with seqal.show_progress():
-        words = project.encode()
+        words = project.encode(ray=ray)
     if words == len(project.pool.words):
         echo(f"Encoded {_size(project)}.")
         return

@@ -11,7 +11,7 @@ from seqal.formats.pools import corpus_of_texts
 from seqal.formats.reading import Reading, ReadOptions, tell
 from seqal.formats.registry import FORMATS, Format, known_format
 from seqal.formats.source import PIPE, opened, read_text
-from seqal.formats.streaming.parts import Part, Parts
+from seqal.formats.streaming.parts import Part, Parts, joined
 from seqal.formats.streaming.reader import read_stream
 from seqal.formats.streaming.writer import write_stream
 from seqal.formats.tools import brat
@@ -35,6 +35,9 @@ __all__ = [
     "write_parts",
 ]
 
+# A reader holds some forty times its text's size.
+_MOST_BYTES_READ_WHOLE = 12_000_000
+
 
 def read(
     path: StrPath, *, format: str | None = None, **options: Unpack[ReadOptions]
@@ -47,6 +50,8 @@ def read(
     `predictions` reads a model's spans, in tasks that nobody has answered, as tags.
     """
     path = Path(path)
+    if path.is_file() and path.stat().st_size > _MOST_BYTES_READ_WHOLE:
+        return replace(joined(read_parts(path, format=format, **options)), path=path)
     reading, name = Reading.start(path, **options), _format_to_read(path, format)
     with whole.without_collection():
         tagged = (

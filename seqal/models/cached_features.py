@@ -13,8 +13,10 @@ from seqal.corpus import Corpus, Indices, bounds_of, distinct, expand
 from seqal.models.cache import ENTRY_BYTES, SHARD_WORDS, FeatureCache, Vectors, trim
 from seqal.models.features import Features, Featurizer, Units
 from seqal.models.passages import Passages
+from seqal.models.sending import Encoding
 from seqal.models.transformer import Passage
 from seqal.runs import Runs, chunks
+from seqal.spread import Map
 
 # Words fed on each side of the known ones. Those further off barely move the loss.
 NEIGHBOURS = 2
@@ -50,7 +52,7 @@ class CachedFeatures:
         wanted = self.passages.of_sentence[slice(None) if sentences is None else sentences]
         self._encode(distinct(wanted))
 
-    def fill(self, passages: Indices, most_bytes: float) -> int:
+    def fill(self, passages: Indices, most_bytes: float, spread: Map = map) -> int:
         """Encode as many of these as fit in the cache, first to last, and count their words."""
         fitting = self.fitting(passages, most_bytes)
 
@@ -58,7 +60,7 @@ class CachedFeatures:
             if self._root:
                 trim(self._root, most_bytes)
 
-        self._encode(fitting, make_room)
+        self._encode(fitting, make_room, spread)
         self.cache.rank(self.passages.keys[fitting])
         make_room()
         wanted = distinct(passages)
@@ -110,7 +112,9 @@ class CachedFeatures:
         vectors = self.featurizer([self.passages.text(passage) for passage in wanted])
         return vectors[bounds_of(self.passages.sizes[wanted])[places] + offsets]
 
-    def _encode(self, wanted: Indices, after_shard: Callable[[], None] = lambda: None) -> None:
+    def _encode(
+        self, wanted: Indices, after_shard: Callable[[], None] = lambda: None, spread: Map = map
+    ) -> None:
         missing, sizes = self.missing(wanted), self.passages.sizes
         if not len(missing):
             return
@@ -121,7 +125,9 @@ class CachedFeatures:
             shards += [alike[part] for part in chunks(sizes[alike], SHARD_WORDS)]
         texts = ([self.passages.text(passage) for passage in shard] for shard in shards)
         with progress.task("Encoding", int(sizes[missing].sum())) as advance:
-            for shard, vectors in zip(shards, map(self.featurizer, texts), strict=True):
+            for shard, vectors in zip(
+                shards, spread(Encoding(self.featurizer), texts), strict=True
+            ):
                 self.store(shard, vectors)
                 after_shard()
                 advance(len(vectors))

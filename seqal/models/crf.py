@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import torch
 import torchcrf
-from scipy.special import entr
 from torch import Tensor
 
 from seqal.corpus import Indices
@@ -76,9 +75,9 @@ class CRF(torchcrf.CRF):
     def path_entropy(self, emissions: Floats, runs: Runs, evidence: Floats | None) -> Doubles:
         """Each run's entropy over all paths: each word's, given the tag before it, summed."""
         marginals, step, outlook, totals = self._conditionals(emissions, runs, evidence)
-        surprise = outlook @ entr(step).T + entr(outlook) @ step.T
+        surprise = outlook @ _entropy_terms(step).T + _entropy_terms(outlook) @ step.T
         by_word = (np.roll(marginals, 1, 0) * (np.log(totals) + surprise / totals)).sum(1)
-        by_word[runs.bounds[:-1]] = entr(marginals[runs.bounds[:-1]]).sum(1)
+        by_word[runs.bounds[:-1]] = _entropy_terms(marginals[runs.bounds[:-1]]).sum(1)
         return np.add.reduceat(by_word, runs.bounds[:-1]).clip(0)
 
     def continuations(self, emissions: Floats, runs: Runs, evidence: Floats | None) -> Doubles:
@@ -116,6 +115,10 @@ class CRF(torchcrf.CRF):
             self.transitions.numpy(force=True) + self._step_limits,
             self.end_transitions.numpy(force=True).astype(np.float64),
         )
+
+
+def _entropy_terms(chances: Floats | Doubles) -> Doubles:
+    return np.asarray(torch.special.entr(torch.from_numpy(chances)))
 
 
 def _require_a_path(scores: Doubles) -> None:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from seqal.annotations import Annotations
 from seqal.config import Config
-from seqal.corpus import Indices
+from seqal.corpus import Indices, distinct
 from seqal.models.decoders.base import Decoder
 from seqal.models.denials import denial_loss
 from seqal.models.features import Features
@@ -44,7 +44,7 @@ class Course:
     ) -> Iterator[Batch]:
         """These words, in their context, without end. A pass has each sentence `repeats` times."""
         corpus, model = features.corpus, self.config.model
-        features.encode(np.unique(corpus.sentence_of_word[words]))
+        features.encode(distinct(corpus.sentence_of_word[words]))
         units = features.units(words)
         inputs, fed = features.take(units.words), np.arange(len(units.sizes))
         if repeats is not None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from seqal.config import Config
-from seqal.corpus import Corpus, Indices
+from seqal.corpus import Corpus, Indices, distinct
 from seqal.models.cached import CachedFeaturizer, fit_cached
 from seqal.models.decoders.base import Decoder
 from seqal.models.decoders.chain import CRFDecoder, SoftmaxDecoder
@@ -79,8 +79,8 @@ class Network(nn.Module):
     def _apply_to(
         self, features: Features, words: Indices, layers: Callable[[NDArray[Any], Runs], Tensor]
     ) -> Floats:
-        features.encode(np.unique(features.corpus.sentence_of_word[words]))
-        units = features.units(np.unique(words))
+        features.encode(distinct(features.corpus.sentence_of_word[words]))
+        units = features.units(distinct(words))
         # Units of like size need least padding.
         order = np.argsort(-units.sizes, stable=True)
         result = np.empty((0, 0), np.float32)

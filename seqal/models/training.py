@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from seqal import progress
 from seqal.annotations import Annotations
@@ -22,6 +24,14 @@ from seqal.models.techniques.term import Step
 
 _WARM_UP = 0.1
 _CHECKS = 5
+_ADAMW: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "amsgrad": False,
+    "maximize": False,
+    "fused": True,
+}
 
 
 @dataclass(frozen=True)
@@ -89,17 +99,14 @@ def descend(
     module: nn.Module, loss: Callable[[], Tensor], steps: int, settings: TrainingConfig
 ) -> Iterator[int]:
     """Take AdamW steps, and yield after each, at a rate that rises and then falls to zero."""
-    optimizer = _optimizer(module, settings)
+    optimizer = _AdamW(module, settings)
     for step in range(steps):
         rising, falling = (step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP)
-        for group in optimizer.param_groups:
-            group["lr"] = group["peak"] * min(rising, falling) / steps
         with torch.enable_grad():
             loss().backward()
         if settings.gradient_limit:
             nn.utils.clip_grad_norm_(module.parameters(), settings.gradient_limit)
-        optimizer.step()
-        optimizer.zero_grad()
+        optimizer.step(min(rising, falling) / steps)
         yield step
 
 
@@ -107,15 +114,34 @@ def _copy(network: Network) -> dict[str, Tensor]:
     return {name: weights.clone() for name, weights in network.weights().items()}
 
 
-def _optimizer(module: nn.Module, settings: TrainingConfig) -> torch.optim.AdamW:
-    groups: dict[float, list[Tensor]] = {}
-    for name, parameter in module.named_parameters():
-        pretrained = "encoder.pretrained." in name
-        rate = settings.pretrained_learning_rate if pretrained else settings.learning_rate
-        if parameter.requires_grad:
-            groups.setdefault(rate, []).append(parameter)
-    return torch.optim.AdamW(
-        [{"params": parameters, "peak": rate} for rate, parameters in groups.items()],
-        weight_decay=settings.weight_decay,
-        fused=True,
-    )
+class _AdamW:
+    """On torch's function, since its class of this name takes a second to import the compiler."""
+
+    def __init__(self, module: nn.Module, settings: TrainingConfig) -> None:
+        self._decay = settings.weight_decay
+        self._groups: dict[float, list[tuple[Tensor, ...]]] = {}
+        for name, one in module.named_parameters():
+            pretrained = "encoder.pretrained." in name
+            rate = settings.pretrained_learning_rate if pretrained else settings.learning_rate
+            if one.requires_grad:
+                state = torch.zeros_like(one), torch.zeros_like(one), one.new_zeros(())
+                self._groups.setdefault(rate, []).append((one, *state))
+
+    @torch.no_grad()
+    def step(self, share_of_rate: float) -> None:
+        for rate, group in self._groups.items():
+            if moved := [(one, one.grad, *state) for one, *state in group if one.grad is not None]:
+                weights, gradients, means, squares, steps = map(list, zip(*moved, strict=True))
+                adamw(
+                    weights,
+                    gradients,
+                    means,
+                    squares,
+                    [],
+                    steps,
+                    lr=rate * share_of_rate,
+                    weight_decay=self._decay,
+                    **_ADAMW,
+                )
+                for one in weights:
+                    one.grad = None

@@ -10,6 +10,7 @@ import numpy as np
 from seqal.corpus import Indices
 from seqal.project.core import Core
 from seqal.selection.blind import kept_for_audit
+from seqal.spread import workers
 from seqal.store.history import History
 
 if TYPE_CHECKING:
@@ -21,11 +22,11 @@ _NEXT_AUDITS = 50
 
 
 class Encoding(Core):
-    def encode(self, *, next_round: bool = False) -> int:
+    def encode(self, *, next_round: bool = False, ray: str | None = None) -> int:
         """Encode the whole pool now, or what the next round may need, so that none waits for it.
 
         What rounds need first comes first, and it stops where the cache is full. Returns how many
-        of the words wanted are now encoded.
+        of the words wanted are now encoded. `ray` is the address of a cluster to encode on.
         """
         with self._computing() as history:
             features = self._learner.cached(history)
@@ -33,7 +34,8 @@ class Encoding(Core):
                 return len(history.pool.words)
             soon, later = self._upcoming(history, features.passages)
             wanted = soon if next_round else np.concatenate([soon, later])
-            return features.fill(wanted, self._cache_bytes)
+            with workers(ray) as spread:
+                return features.fill(wanted, self._cache_bytes, spread)
 
     @contextmanager
     def _computing(self) -> Iterator[History]:
