@@ -18,6 +18,7 @@ import torch
 import seqal
 from seqal.errors import ConfigError, InputError
 from seqal.formats.streaming import reader
+from seqal.models.cached import CachedFeaturizer
 from seqal.models.hub import encoder_folder
 from seqal.models.sending import Encoding
 from seqal.spread import cluster as on_ray
@@ -182,6 +183,19 @@ def test_encoding_survives_a_killed_worker(spread, model, small, tmp_path):
     found = list(spread(dying_once(Encoding(featurizer), tmp_path / "died"), shards))
     assert (tmp_path / "died").exists()
     assert np.array_equal(np.concatenate(found), np.concatenate(expected))
+
+
+def test_encoding_a_project(address, new_project, play, cli, monkeypatch):
+    here, there = new_project("here"), new_project("there")
+    for project in (here, there):
+        play(project)
+        for shard in project.path.glob("cache/*/*"):
+            shard.unlink()
+    play(here)
+    monkeypatch.delattr(CachedFeaturizer, "__call__")
+    cli("encode", there.path, "--ray", address)
+    play(there)
+    assert there.export().tags == here.export().tags
 
 
 def test_tagging(address, model, small, cli, monkeypatch):

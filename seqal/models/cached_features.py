@@ -1,9 +1,9 @@
 """One corpus's frozen features: encoded once, when first needed, and cached."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from seqal import progress
 from seqal.corpus import Corpus, Indices, bounds_of, distinct, expand
 from seqal.models.cache import ENTRY_BYTES, SHARD_WORDS, FeatureCache, Vectors, trim
-from seqal.models.features import Features, Featurizer, Units
+from seqal.models.features import Features, Units
 from seqal.models.passages import Passages
 from seqal.models.sending import Encoding
-from seqal.models.transformer import Passage
 from seqal.runs import Runs, chunks
 from seqal.spread import Map
+
+if TYPE_CHECKING:
+    from seqal.models.cached import CachedFeaturizer
 
 # Words fed on each side of the known ones. Those further off barely move the loss.
 NEIGHBOURS = 2
@@ -25,19 +27,11 @@ _BLOCK_WORDS = 10 * SHARD_WORDS
 _READ_ATTEMPTS = 3
 
 
-class FrozenFeaturizer(Featurizer, Protocol):
-    @property
-    def width(self) -> int: ...
-
-    def __call__(self, passages: Sequence[Passage]) -> Vectors:
-        """A row for each word, which depends on its own passage alone."""
-
-
 class CachedFeatures:
     """They are cached under `folder` or, with none, in memory."""
 
     def __init__(
-        self, passages: Passages, featurizer: FrozenFeaturizer, folder: Path | None
+        self, passages: Passages, featurizer: "CachedFeaturizer", folder: Path | None
     ) -> None:
         self.passages, self.corpus, self.featurizer = passages, passages.corpus, featurizer
         self._root = folder

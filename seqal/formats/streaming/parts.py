@@ -55,7 +55,7 @@ def joined(parts: Iterable[Part]) -> TaggedCorpus:
     corpus = replace(
         whole.corpus,
         document_bounds=whole.corpus.document_bounds[np.append(opens, True)],
-        metadata=tuple(whole.corpus.metadata[n] for n in np.flatnonzero(opens)),
+        metadata=tuple(whole.corpus.metadata[n] for n in np.flatnonzero(opens).tolist()),
     )
     return replace(whole, corpus=corpus)
 
