@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from seqal import progress
 from seqal.config import Config
@@ -20,6 +21,7 @@ from seqal.models.transformer import quietly
 _AS_MASK, _AS_RANDOM = 0.8, 0.1
 _MOST_SUBWORDS = 512
 _NO_WORD = -1
+_HIDDEN_STEP = 64
 
 
 class Row(NamedTuple):
@@ -76,7 +78,7 @@ class MaskedModel:
         *inputs, targets = (
             torch.from_numpy(one).to(self._device) for one in (ids, present, hidden, truth)
         )
-        return torch.nn.functional.cross_entropy(self._logits(*inputs), targets, reduction="none")
+        return functional.cross_entropy(self._logits(*inputs), targets, reduction="none")
 
     def save(self, folder: Path) -> None:
         if self._config.model.encoder == "frozen":
@@ -88,15 +90,19 @@ class MaskedModel:
     def _logits(self, ids: Tensor, present: Tensor, hidden: Tensor) -> Tensor:
         """(hidden subwords, vocabulary). The head is costly, so it is given no other position."""
 
+        count = int(hidden.sum())
+
         def keep_hidden(_module: Any, _inputs: Any, output: Any) -> None:
-            output.last_hidden_state = output.last_hidden_state[hidden][None]
+            # The processor's library keeps memory for each size of product, so there are few sizes.
+            spare = (0, 0, 0, -count % _HIDDEN_STEP)
+            output.last_hidden_state = functional.pad(output.last_hidden_state[hidden], spare)[None]
 
         with (
             self.network.base_model.register_forward_hook(keep_hidden),
             mixed_precision(self._config.hardware, self._device),
         ):
             logits: Tensor = self.network(input_ids=ids, attention_mask=present).logits
-        return logits[0].float()
+        return logits[0, :count].float()
 
 
 def _load(folder: Path, name: str) -> tuple[Any, Any]:
