@@ -37,7 +37,7 @@ def techniques(data: Path, name: str, split: str) -> dict[str, dict]:
         "aral": {"training.aral": 0.3},
         "multi-task": {"training.tasks": [file(other, "train")]},
         "covariate": {"training.target": file(name, split)},
-        "head-size": {"head.sizes": [64, 256, 768]},
+        "head-size": {"head.sizes": [64, 208, 768]},
         "gazetteer": {"head.gazetteer": listed},
     }
 

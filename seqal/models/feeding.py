@@ -52,9 +52,8 @@ class Course:
             fed = np.repeat(fed, np.maximum.reduceat(by_word, units.runs.bounds[units.bounds[:-1]]))
         padded = model.encoder in ("bilstm", "finetuned") or model.decoder == "lstm"
         size = self.config.training.batch_words
-        for chosen in shuffled(fed, units.sizes, size, padded, self.random):
-            runs, rows = units.take(chosen)
-            yield Batch(inputs[rows], runs, units.words[rows])
+        taken = map(units.take, shuffled(fed, units.sizes, size, padded, self.random))
+        return (Batch(inputs.take(rows, 0), runs, units.words[rows]) for runs, rows in taken)
 
     def hidden(self, batch: Batch) -> Tensor:
         """The encoder's output, with the noise of training."""

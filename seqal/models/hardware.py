@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from threadpoolctl import ThreadpoolController
@@ -56,13 +56,14 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
     threads = torch.get_num_threads()
     if threads == 1 or len(items) < threads:
         return list(map(work, items))
-    with ThreadPoolExecutor(threads, initializer=_keep_to_one_core) as pool:
+    with ThreadPoolExecutor(threads, initializer=one_core) as pool:
         return list(pool.map(work, items))
 
 
-def _keep_to_one_core() -> None:
+def one_core() -> Any:
+    """Keep this thread's torch to one core from now on or, as a context, until that ends."""
     torch.get_num_threads()  # This sets a new thread's count, which would undo the limit later.
-    _thread_pools().limit(limits=1, user_api="openmp")
+    return _thread_pools().limit(limits=1, user_api="openmp")
 
 
 @cache

@@ -1,13 +1,13 @@
 """Any encoder joined to any decoder."""
 
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from seqal.config import Config
@@ -20,11 +20,12 @@ from seqal.models.encoders.frozen import Head
 from seqal.models.encoders.tuned import TunedEncoder
 from seqal.models.encoders.words import WordEncoder
 from seqal.models.features import Features, Featurizer
+from seqal.models.hardware import side_by_side
 from seqal.models.kernels import Floats
 from seqal.models.latent import LatentSpace
 from seqal.models.noise import Noise
 from seqal.models.text import TextFeaturizer
-from seqal.runs import Runs, chunks
+from seqal.runs import chunks
 from seqal.tagset import TagSet
 
 # Few enough that their features stay in the processor's cache.
@@ -63,30 +64,34 @@ class Network(nn.Module):
             aral = config.training.aral
             self.latent = LatentSpace(self.encoder.width, len(tagset)) if aral else None
 
-    def forward(self, inputs: NDArray[Any], runs: Runs, noise: Noise | None = None) -> Tensor:
-        scores: Tensor = self.decoder(self.encoder(inputs, runs, noise).float())
-        return scores
-
     def score(self, features: Features, words: Indices, noise: Noise | None = None) -> Floats:
         """The decoder's scores for the words of some whole sentences, in any order."""
-        return self._apply_to(features, words, lambda inputs, runs: self(inputs, runs, noise))
+        return self._apply_to(features, words, self.decoder, noise)
 
     def hidden(self, features: Features, words: Indices) -> Floats:
         """What the decoder reads for those words."""
-        return self._apply_to(features, words, lambda *given: self.encoder(*given, None).float())
+        return self._apply_to(features, words, nn.Identity(), None)
 
-    @torch.no_grad()
     def _apply_to(
-        self, features: Features, words: Indices, layers: Callable[[NDArray[Any], Runs], Tensor]
+        self, features: Features, words: Indices, top: nn.Module, noise: Noise | None
     ) -> Floats:
         features.encode(distinct(features.corpus.sentence_of_word[words]))
-        units = features.units(distinct(words))
+        units, reading = features.units(distinct(words)), threading.Lock()
+
+        @torch.no_grad()
+        def apply(chosen: Indices) -> tuple[Indices, Floats]:
+            runs, rows = units.take(chosen)
+            with reading:
+                inputs = features.take(units.words[rows])
+            return rows, top(self.encoder(inputs, runs, noise).float()).numpy()
+
         # Units of like size need least padding.
         order = np.argsort(-units.sizes, stable=True)
+        parts = [order[part] for part in chunks(units.sizes[order], _SCORED_AT_ONCE)]
+        # Noise must be drawn in order, and the other encoders are not for several threads.
+        each: Any = side_by_side if isinstance(self.encoder, Head) and not noise else map
         result = np.empty((0, 0), np.float32)
-        for part in chunks(units.sizes[order], _SCORED_AT_ONCE):
-            runs, rows = units.take(order[part])
-            found = layers(features.take(units.words[rows]), runs).numpy()
+        for rows, found in each(apply, parts):
             if not len(result):
                 result = np.empty((len(units.words), found.shape[1]), np.float32)
             result[rows] = found

@@ -56,4 +56,7 @@ def looks_unlabelled(labelled: Floats, unlabelled: Floats, config: Config) -> Fl
 
 
 def _fit(module: nn.Module, loss: Callable[[], Tensor], config: Config) -> None:
-    deque(descend(module, loss, _STEPS, config.training.model_copy(update=_SETTINGS)), 0)
+    deque(
+        descend(module, loss, _STEPS, config.training.model_copy(update=_SETTINGS), is_small=True),
+        0,
+    )

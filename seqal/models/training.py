@@ -1,6 +1,7 @@
 """The training routine, for every encoder and decoder."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -16,6 +17,7 @@ from seqal.config import Config, TrainingConfig
 from seqal.corpus import Indices
 from seqal.models.features import Features
 from seqal.models.feeding import Course
+from seqal.models.hardware import one_core
 from seqal.models.network import Network, seeded
 from seqal.models.noise import Noise
 from seqal.models.techniques import terms_of
@@ -78,7 +80,8 @@ def train(
 
     with progress.task("Training", steps) as advance, seeded(config.seed):
         terms = [] if lesson.is_plain else terms_of(course)
-        for step in descend(nn.ModuleList([network, *terms]), loss, steps, config.training):
+        trained, is_small = nn.ModuleList([network, *terms]), config.model.encoder == "frozen"
+        for step in descend(trained, loss, steps, config.training, is_small):
             if lesson.judge and step in checks:
                 score = lesson.judge()
                 if best is None or score >= best[0]:
@@ -96,17 +99,24 @@ def steps_for(words: int, config: Config) -> int:
 
 
 def descend(
-    module: nn.Module, loss: Callable[[], Tensor], steps: int, settings: TrainingConfig
+    module: nn.Module,
+    loss: Callable[[], Tensor],
+    steps: int,
+    settings: TrainingConfig,
+    is_small: bool = False,
 ) -> Iterator[int]:
-    """Take AdamW steps, and yield after each, at a rate that rises and then falls to zero."""
+    """Take AdamW steps, and yield after each, at a rate that rises and then falls to zero.
+
+    Small steps keep to one core. More gain little, and stall whenever another program wants one.
+    """
     optimizer = _AdamW(module, settings)
     for step in range(steps):
         rising, falling = (step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP)
-        with torch.enable_grad():
+        with torch.enable_grad(), one_core() if is_small else nullcontext():
             loss().backward()
-        if settings.gradient_limit:
-            nn.utils.clip_grad_norm_(module.parameters(), settings.gradient_limit)
-        optimizer.step(min(rising, falling) / steps)
+            if settings.gradient_limit:
+                nn.utils.clip_grad_norm_(module.parameters(), settings.gradient_limit)
+            optimizer.step(min(rising, falling) / steps)
         yield step
 
 

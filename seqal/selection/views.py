@@ -16,7 +16,7 @@ from seqal.store.checkpoints import pack
 from seqal.store.history import History
 from seqal.store.views import Bookmark
 
-CANDIDATE_WORDS = 120_000
+CANDIDATE_WORDS = 60_000
 DOUBTFUL_SHARE = 1 / 3
 # The bound for a search, and for the strategies that need no model.
 SEARCHED_WORDS = 300_000

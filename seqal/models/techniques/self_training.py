@@ -20,6 +20,7 @@ _CEAL_HALF_WORDS = 10_000
 class SelfTraining(Term):
     def __init__(self, course: Course) -> None:
         super().__init__(course)
+        course.features.encode(course.sample(course.config.self_training.words))
         self._due = list(_LABELLED_AT)
         self._lesson: tuple[Iterator[Batch], Annotations] | None = None
 
