@@ -1,10 +1,27 @@
 """Input noise and dropout, for training and for sampling."""
 
+from functools import lru_cache
+
 import numpy as np
 import torch
 from torch import Tensor
 
 _BANK_SIZE = 2**20
+_BANKS = 16
+
+
+@lru_cache(maxsize=_BANKS)
+@torch.inference_mode(False)
+def _shifts(deviation: float, dtype: torch.dtype) -> Tensor:
+    normal = np.random.default_rng(0).standard_normal(_BANK_SIZE, np.float32)
+    return torch.from_numpy(normal * deviation).to(dtype)
+
+
+@lru_cache(maxsize=_BANKS)
+@torch.inference_mode(False)
+def _masks(rate: float, dtype: torch.dtype) -> Tensor:
+    kept = np.random.default_rng(1).random(_BANK_SIZE, np.float32) >= rate
+    return torch.from_numpy(kept).to(dtype) / (1 - rate)
 
 
 class Noise:
@@ -12,23 +29,14 @@ class Noise:
 
     def __init__(self, random: np.random.Generator) -> None:
         self._random = random
-        self._normal = random.standard_normal(_BANK_SIZE, np.float32)
-        self._uniform = random.random(_BANK_SIZE)
-        self._banks: dict[tuple[str, float, torch.dtype], Tensor] = {}
 
     def shift(self, like: Tensor, deviation: float) -> Tensor:
         """Gaussian noise to add."""
-        key = ("shift", deviation, like.dtype)
-        if key not in self._banks:
-            self._banks[key] = torch.from_numpy(self._normal * deviation).to(like.dtype)
-        return self._cut(self._banks[key], like)
+        return self._cut(_shifts(deviation, like.dtype), like)
 
     def mask(self, like: Tensor, rate: float) -> Tensor:
         """A dropout mask to multiply by."""
-        key = ("mask", rate, like.dtype)
-        if key not in self._banks:
-            self._banks[key] = torch.from_numpy((self._uniform >= rate) / (1 - rate)).to(like.dtype)
-        return self._cut(self._banks[key], like)
+        return self._cut(_masks(rate, like.dtype), like)
 
     def _cut(self, bank: Tensor, like: Tensor) -> Tensor:
         size = like.numel()

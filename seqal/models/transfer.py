@@ -24,7 +24,7 @@ def starting_model(
     Any other source tags a sample of the pool, and a model of the project's shape learns from that.
     So does one of another language, whose mistakes there are too haphazard to be learned.
     """
-    names, alike = source.matched(tagset), None
+    names, alike, language = source.matched(tagset), None, language_of(pool)
     # It gets only the labels that the source can teach, so that the rest are known to be new.
     tagset = TagSet(tuple(one for one in tagset.labels if one in names.values()), tagset.scheme)
     if source.folder is None:
@@ -36,9 +36,9 @@ def starting_model(
         teacher = Tagger.load(source.folder)
         if teacher.config.shape == config.shape:
             alike = renamed(teacher, names, config)
-            is_at_home = teacher.language == language_of(pool)
+            is_at_home = teacher.language == language
             if is_at_home and len(tagset.labels) == len(teacher.tagset.labels):
-                return alike
+                return replace(alike, language=language)
         taught = teacher.featurizer.features(pool, cache)
         sentences = sample_sentences(taught, DISTILLED_WORDS)
         marginals = teacher.posterior(taught, sentences).marginals
@@ -48,4 +48,4 @@ def starting_model(
     features = (
         alike.featurizer.features(pool, cache) if alike else fit_features(pool, config, cache)
     )
-    return Tagger.fit(features, annotations, config, alike)
+    return replace(Tagger.fit(features, annotations, config, alike), language=language)

@@ -127,7 +127,8 @@ class Transformer:
         assert self._int8
         network, lengths = self._int8, np.array([len(row) for row in rows])
         bounds = bounds_of(lengths)
-        states = torch.empty(int(bounds[-1]), self.width, dtype=self._dtype)
+        with torch.inference_mode(False):  # Other threads, which are not in that mode, fill it.
+            states = torch.empty(int(bounds[-1]), self.width, dtype=self._dtype)
 
         def run(batch: Indices) -> None:
             first, stop = batch[0], batch[-1] + 1

@@ -39,7 +39,8 @@ def test_a_passage_does_not_depend_on_the_batch_or_on_the_threads(encoder, passa
     alone = torch.cat([transformer.encode([one]) for one in passages])
     torch.set_num_threads(2)
     try:
-        together = transformer.encode(passages)
+        with torch.inference_mode():
+            together = transformer.encode(passages)
         assert side_by_side(lambda _: torch.get_num_threads(), range(4)) == [1] * 4
         assert torch.get_num_threads() == 2
     finally:

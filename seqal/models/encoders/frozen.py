@@ -26,10 +26,13 @@ class Head(nn.Module):
         self.inner = nn.Linear(features, sum(self._sizes))
 
     def forward(self, stored: NDArray[np.int8], runs: Runs, noise: Noise | None) -> Tensor:
-        features = torch.from_numpy(stored).to(self._dtype).mul_(QUANTUM)
+        features = torch.from_numpy(stored).to(self._dtype)
         if noise:
-            features.add_(noise.shift(features, self._settings.input_noise))
-            features.mul_(noise.mask(features, self._settings.feature_dropout))
+            shift = noise.shift(features, self._settings.input_noise)
+            mask = noise.mask(features, self._settings.feature_dropout)
+            torch.addcmul(shift, features, mask, value=QUANTUM, out=features)
+        else:
+            features.mul_(QUANTUM)
         weight, bias = self.inner.weight.to(self._dtype), self.inner.bias.to(self._dtype)
         products = nn.functional.linear(self.word_vectors(features), weight, bias)
         own, left, middle, right = products.split(self._sizes, 1)
