@@ -1,5 +1,7 @@
 """Warm starts, successors, and rounds that continue."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -92,6 +94,18 @@ class TestFromAModel:
     def test_labels_that_do_not_match(self, new_project, source, pool, options, message):
         with pytest.raises(ConfigError, match=message):
             new_project(pool=pool, warm_start=source, **options)
+
+    def test_one_of_another_language_is_self_trained_once(self, new_project, model, pool, tmp_path):
+        def weights(one):
+            return one.network.weights()["decoder.output.weight"]
+
+        replace(model, language="da").save(tmp_path / "foreign")
+        project = new_project(warm_start=tmp_path / "foreign")
+        adapted = project.train()
+        assert not torch.equal(weights(adapted), weights(model))
+        assert adapted.evaluate(model.tag_corpus(pool)).f1 > 0.8
+        again = new_project("again", warm_start=project.path / "warm-start")
+        assert torch.equal(weights(again.train()), weights(adapted))
 
     def test_an_english_source_is_refused_for_spanish(self, new_project, source):
         pool = [
