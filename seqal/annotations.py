@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqal.corpus import Corpus, Indices
+from seqal.corpus import Corpus, Indices, distinct
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN, TagSet
 
@@ -35,6 +35,9 @@ class Annotations:
     is some words, in order, and a weight for each of their tags: a model's or a machine's view, or
     what yes-no answers leave. `spans` has, for each range of words that such answers are about, the
     labels that it may still be in, and last whether it may be in none.
+
+    Nothing may learn from the `held_out` sentences, even from their text. The `audited` ones are
+    to score this model on, so it must not learn from its own guesses about them.
     """
 
     corpus: Corpus
@@ -44,6 +47,8 @@ class Annotations:
     unseen: tuple[tuple[str, ...], ...] = ((),)
     soft: tuple[Indices, NDArray[np.float32]] | None = None
     spans: Mapping[tuple[int, int], NDArray[np.bool_]] = field(default_factory=dict)
+    held_out: Indices = field(default_factory=lambda: np.zeros(0, np.int64))
+    audited: Indices = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @classmethod
     def empty(cls, corpus: Corpus, tagset: TagSet) -> "Annotations":
@@ -83,6 +88,15 @@ class Annotations:
     @cached_property
     def known_words(self) -> Indices:
         return np.flatnonzero(self.known)
+
+    @cached_property
+    def answered(self) -> Indices:
+        """The sentences that have a known word."""
+        return distinct(self.corpus.sentence_of_word[self.known_words])
+
+    @property
+    def blind(self) -> Indices:
+        return np.union1d(self.held_out, self.audited)
 
     def has_example_of(self, label: str) -> bool:
         """Whether an answer has the label, or a hint leans to it."""
@@ -148,7 +162,7 @@ class Annotations:
 
     @cached_property
     def digest(self) -> str:
-        """Equal for annotations that would train the same model."""
+        """Equal for annotations that say the same of each word."""
         words = self.known_words
         hints = [*(self.soft or ()), *self.spans.values()]
         parts: list[Any] = [words, self.tags[words], self.eras[words], *hints]

@@ -238,6 +238,16 @@ class Config(_Section):
         return not self.is_word_level or self.words.vectors == "transformer"
 
     @property
+    def samples_pool(self) -> bool:
+        """Whether training reads sentences that have no answer."""
+        return bool(
+            self.self_training.method != "none"
+            or self.consistency.of != "none"
+            or self.training.aral
+            or self.training.target == POOL
+        )
+
+    @property
     def description(self) -> str:
         reader = self.model.encoder + ("" if self.is_word_level else f" {self.encoder.name}")
         return f"{reader} with a {self.model.decoder} decoder"

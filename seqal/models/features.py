@@ -73,6 +73,18 @@ class Units:
         return self.runs.take(expand(self.bounds[chosen], self.bounds[chosen + 1]))
 
 
+def sample_sentences(features: Features, words: int, without: Indices | None = None) -> Indices:
+    """The sentences of passages that hold about this many words, other than those `without`."""
+    passages = features.passages
+    if without is None or not len(without):
+        return passages.sentences(passages.sample(words))
+    left = np.diff(passages.bounds) - np.bincount(
+        passages.of_sentence[without], minlength=len(passages)
+    )
+    chosen = passages.first(passages.order[left[passages.order] > 0], words)
+    return np.setdiff1d(passages.sentences(chosen), without)
+
+
 def pack(value: object) -> Tensor:
     """JSON as a tensor, so that a vocabulary can be saved beside the weights."""
     return torch.frombuffer(bytearray(json.dumps(value).encode()), dtype=torch.uint8)

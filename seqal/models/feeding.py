@@ -13,7 +13,7 @@ from seqal.config import Config
 from seqal.corpus import Indices, distinct
 from seqal.models.decoders.base import Decoder
 from seqal.models.denials import denial_loss
-from seqal.models.features import Features
+from seqal.models.features import Features, sample_sentences
 from seqal.models.network import Network
 from seqal.models.noise import Noise
 from seqal.runs import Runs, chunks
@@ -73,8 +73,8 @@ class Course:
         return total / len(batch.words)
 
     def sample(self, words: int) -> Indices:
-        """Sentences of the corpus that hold about this many words, whether answered or not."""
-        return self.features.passages.sentences(self.features.passages.sample(words))
+        """About this many words' sentences that may be learned from, whether answered or not."""
+        return sample_sentences(self.features, words, self.annotations.blind)
 
 
 def shuffled(

@@ -46,8 +46,7 @@ def held_back_confusion(
     tagger: Tagger, features: Features, annotations: Annotations
 ) -> Confusion | None:
     """From a share of the answered sentences, which must be whole and a random sample."""
-    corpus = annotations.corpus
-    answered = np.unique(corpus.sentence_of_word[annotations.known])
+    corpus, answered = annotations.corpus, annotations.answered
     if len(answered) < _ONE_IN:
         return None
     # Whole documents would be too few to hold back: one of them can hold most of a label.

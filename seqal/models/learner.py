@@ -94,14 +94,17 @@ class Learner:
 
     def tagger(self, history: History, final: bool = False) -> Tagger:
         """The round's model for the answers so far. The `final` one learns from the audit too."""
-        annotations = history.trainable if final else history.unaudited
-        role = "round" if annotations is history.unaudited else "final"
+        final = final and history.trainable.digest != history.unaudited.digest
+        role, annotations = ("final", history.trainable) if final else ("round", history.unaudited)
         features, settings = (
             self.features(history),
             self._config.model_dump(exclude=set(ADJUSTABLE)),
         )
-        lineage = _digest(features.featurizer.key, settings, history.labels)
-        taught = annotations.digest, self._crowd.key(history)
+        lineage = _digest(
+            features.featurizer.key, settings, history.labels, history.holdout.tobytes()
+        )
+        unsampled = annotations.audited.tobytes() if self._config.samples_pool else None
+        taught = annotations.digest, self._crowd.key(history), unsampled
         key = f"{lineage}-{_digest(taught, features.passages.key)}"
         if role not in self._current or self._current[role][0] != key:
             path = self._own / f"head-{role}-{key}.safetensors"

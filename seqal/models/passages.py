@@ -92,6 +92,10 @@ class Passages:
         order = self.order
         if sentences and sentences < len(self.corpus):
             order = order[self.bounds[order] < sentences]
+        return self.first(order, words)
+
+    def first(self, order: Indices, words: int) -> Indices:
+        """As many of these as it takes to hold this many words, in the corpus's order."""
         order = order[: max(1, words)]
         count = np.searchsorted(np.cumsum(self.sizes[order]), words) + 1
         return np.sort(order[:count])

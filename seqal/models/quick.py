@@ -17,11 +17,14 @@ class QuickLearner(Learner):
     is_afresh = True
     _latest: tuple[object, Tagger] | None = None
     _afresh_at = 0
+    _held_out = 0
 
     def tagger(self, history: History, final: bool = False) -> Tagger:
         annotations, features = history.unaudited, self.features(history)
         if final:
             return super().tagger(history, final)
+        if self._held_out != len(history.holdout):  # The last model may have learned from those.
+            self._held_out, self._latest = len(history.holdout), None
         key = annotations.digest, features, self._crowd.key(history)
         if self._latest and self._latest[0] == key:
             return self._latest[1]

@@ -113,7 +113,7 @@ def _ensemble(
 ) -> Iterator[Sample]:
     """Members trained on resampled sentences. Boosting draws those that earlier members missed."""
     corpus, config = annotations.corpus, tagger.config
-    answered = np.unique(corpus.sentence_of_word[annotations.known])
+    answered = annotations.answered
     if not len(answered):
         yield from _dropout(tagger, features, annotations, words, drawing)
         return

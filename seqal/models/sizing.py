@@ -18,8 +18,7 @@ def with_best_size(features: Features, annotations: Annotations, config: Config)
     """The settings with the one of `head.sizes` that makes held-out answers likeliest."""
     if not config.head.sizes:
         return config
-    corpus = annotations.corpus
-    answered = np.unique(corpus.sentence_of_word[annotations.known])
+    corpus, answered = annotations.corpus, annotations.answered
     # A passage's sentences share names, so they stay together.
     passages, numbers = np.unique(features.passages.of_sentence[answered], return_inverse=True)
     if len(passages) < _FOLDS:

@@ -6,8 +6,8 @@ import numpy as np
 
 from seqal.annotations import UNSEEN_LABEL_EVIDENCE, Annotations
 from seqal.config import Config
-from seqal.corpus import Indices
 from seqal.models.features import Features
+from seqal.models.features import sample_sentences as sample_sentences
 from seqal.models.kernels import Floats
 from seqal.models.network import Network
 from seqal.models.tagger import Tagger
@@ -19,10 +19,6 @@ from seqal.tagset import OUTSIDE, TagSet, label_of
 ANSWER_REPEATS = 3
 # How much of the pool a teacher tags, where no setting says.
 DISTILLED_WORDS = 20_000
-
-
-def sample_sentences(features: Features, words: int) -> Indices:
-    return features.passages.sentences(features.passages.sample(words))
 
 
 def renamed(tagger: Tagger, names: Mapping[str, str], config: Config) -> Tagger:
@@ -62,7 +58,9 @@ def anchored(
     words: int,
 ) -> Annotations:
     """The answers, and a warm start's own beliefs about some more words."""
-    sentences, ours = sample_sentences(features, words), annotations.tagset
+    sentences, ours = sample_sentences(features, words, annotations.held_out), annotations.tagset
+    if not len(sentences):
+        return annotations
     given = annotations if source.tagset == ours else None
     marginals = translated(
         source.posterior(features, sentences, given).marginals, source.tagset, ours, names
@@ -84,8 +82,9 @@ def train_successor(
     """
     corpus = annotations.corpus
     answered = np.unique(corpus.sentence_of_word[annotations.taught])
+    words = config.training.soft_words or DISTILLED_WORDS
     sentences = np.union1d(
-        answered, sample_sentences(teacher_features, config.training.soft_words or DISTILLED_WORDS)
+        answered, sample_sentences(teacher_features, words, annotations.held_out)
     )
     # The successor reads whole passages, so none of their words need go untaught.
     sentences = np.unique(corpus.sentence_of_word[features.units(corpus.words_of(sentences)).words])

@@ -103,14 +103,15 @@ class Ranker(Project):
 
     def encode_more(self, seconds: float) -> bool:
         """Encode for about this long: any test set, then the pool. Returns whether any was left."""
+        from seqal.models.features import sample_sentences
+
         with self._reading() as history:
             test, until = history.held_out("test"), time.monotonic() + seconds
             while time.monotonic() < until:
                 if test and self._test_encoded < len(test.tags):
                     self._test_encoded += _ENCODED_AT_ONCE
                     features = self._learner.features_of(test.corpus, history)
-                    passages = features.passages
-                    features.encode(passages.sentences(passages.sample(self._test_encoded)))
+                    features.encode(sample_sentences(features, self._test_encoded))
                 elif not self._encode_next(history):
                     return False
             return True

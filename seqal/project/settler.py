@@ -50,4 +50,4 @@ class Settler:
             return None
         from seqal.annotators.crowd.teacher import teacher_on
 
-        return teacher_on(self.features(history), self.config())
+        return teacher_on(self.features(history), self.config(), history.blind)

@@ -170,6 +170,8 @@ class Training(Encoding):
 
         `seen` sentences are encoded, and `scored` is their posterior, if that is at hand.
         """
+        from seqal.models.features import sample_sentences
+
         learner, last = self._learner, history.checkpoints[-1] if history.checkpoints else None
         if not learner.can_predict(history.unaudited):
             return None
@@ -177,7 +179,7 @@ class Training(Encoding):
         if last and last.answers == answers and np.isin(wanted, last.sentences).all():
             return None
         features = learner.features(history)
-        parts = [wanted, features.passages.sentences(features.passages.sample(_COMPARED_WORDS))]
+        parts = [wanted, sample_sentences(features, _COMPARED_WORDS)]
         if len(wanted):
             ahead = audit_order(history, self.config)[: len(wanted) + AUDITS_AHEAD]
             encoded = (

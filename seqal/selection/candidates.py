@@ -52,7 +52,7 @@ class Candidates:
     def answered(self) -> "Candidates | None":
         """The sentences with answers, which the model is not told. Those words are `askable`."""
         known, model = self.annotations.known, self.model
-        sentences = np.unique(self.annotations.corpus.sentence_of_word[known])
+        sentences = self.annotations.answered
         if model is None or not len(sentences):
             return None
         return replace(

@@ -27,7 +27,7 @@ def plan_review(
 ) -> list[Asked]:
     """Disputed entities, by how sure the model is. The suggestion is the model's view."""
     pool, annotations, askable = history.pool, history.unaudited, history.askable("review")
-    answered = np.unique(pool.sentence_of_word[annotations.known])
+    answered = annotations.answered
     shuffled, tagset = np.random.default_rng(config.seed).permutation(answered), annotations.tagset
     costs, disputes = Costs(pool, config.effort, tagset.scheme), []
     for fold in filter(len, np.array_split(shuffled, FOLDS)):

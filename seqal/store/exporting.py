@@ -32,7 +32,7 @@ def exported(history: History, people: Annotations, machine: bool) -> Annotation
                 yield said(
                     np.arange(start, end), tagset.inside(possible[:-1], end - start).argmax(1)
                 )
-        for sentence in np.unique(pool.sentence_of_word[people.known]):
+        for sentence in people.answered:
             words = pool.words_of(np.array([sentence]))
             yield said(words[people.known[words]], people.tags[words][people.known[words]])
 

@@ -42,7 +42,7 @@ class History(Replay):
         """What a final model learns from."""
         hinted = with_guesses(self.annotations, self.guesses, self.labels)
         hinted = with_verdicts(hinted, self._verdicts(), self.labels)
-        return hinted.without(self.holdout)
+        return replace(hinted.without(self.holdout), held_out=self.holdout)
 
     @property
     def guesses(self) -> list[Guess]:
@@ -81,7 +81,7 @@ class History(Replay):
     @cached_property
     def unaudited(self) -> Annotations:
         """What a round's model learns from. The audit is kept from it, to score it on."""
-        return self.trainable.without(self.audited)
+        return replace(self.trainable.without(self.audited), audited=self.audited)
 
     @cached_property
     def audited(self) -> Indices:

@@ -215,3 +215,39 @@ def test_a_task_needs_tags(small, tiny, tmp_path):
     (tmp_path / "plain.txt").write_text("There are no tags in this text at all.")
     with pytest.raises(InputError, match="has no tags"):
         seqal.train(small, settings=tiny | {"training.tasks": [str(tmp_path / "plain.txt")]})
+
+
+@pytest.fixture
+def fed(monkeypatch):
+    """The text of each sentence that is fed to a training."""
+    seen, real = set(), Course.feed
+
+    def feed(self, features, words, repeats=None):
+        corpus = features.corpus
+        seen.update(tuple(corpus.sentence(n)) for n in set(corpus.sentence_of_word[words].tolist()))
+        return real(self, features, words, repeats)
+
+    monkeypatch.setattr(Course, "feed", feed)
+    return seen
+
+
+@pytest.mark.parametrize("way", ["self-training", "consistency", "aral", "successor", "warm"])
+def test_nothing_learns_from_held_out_text(way, new_project, small, play, fed, request, tmp_path):
+    unchanged = {"augmentation": {"case": 0, "drop": 0, "misspell": 0}, "consistency.words": 9000}
+    settings, start = TECHNIQUES.get(way, {}) | unchanged | {"training.steps": 10}, None
+    if way == "warm":
+        request.getfixturevalue("model").save(start := tmp_path / "source")
+    project = new_project(settings=settings | {"audit.share": 0.5}, warm_start=start)
+    project.hold_out("800w")
+    play(project, "200w", "random")
+    history = project._history
+    kept = history.blind if way in TECHNIQUES else history.holdout
+    assert len(history.audited)
+    fed.clear()
+    if way == "successor":
+        project.train(settings={"training.soft_words": 9000})
+    else:
+        project.status(update=True)
+    others = {tuple(words) for n, words in enumerate(small.corpus) if n not in kept}
+    assert len(fed) > len(history.touched)
+    assert fed <= others

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from seqal.annotations import Annotations
 from seqal.annotators.crowd.bootstrap import Teacher
 from seqal.annotators.crowd.methods import aggregate
@@ -18,7 +16,7 @@ def aggregate_answers(
 ) -> Aggregate:
     """Of the sentences that `people` knows. Rulings, reviews and second looks are final."""
     votes, final = [], []
-    for sentence in np.unique(history.pool.sentence_of_word[people.known]).tolist():
+    for sentence in people.answered.tolist():
         # Whoever has ruled here may still correct that.
         rulers: dict[str, set[int]] = {}
         source = history.pool.source(sentence)
@@ -43,8 +41,8 @@ def settled(
     if not people.words_labelled:
         return people
     found = aggregate_answers(history, people, method, teacher)
-    ruled, pool = found.candidates.votes.rulings, history.pool
+    ruled = found.candidates.votes.rulings
     # Laid on again, a ruled entity is closed, and cuts off what others had added to it.
     rows = ruled.to_tagged().sentence_tags() if ruled.words_labelled else []
-    final = ((one, rows[one], ()) for one in np.unique(pool.sentence_of_word[ruled.known]).tolist())
+    final = ((one, rows[one], ()) for one in ruled.answered.tolist())
     return replace(people, tags=found.to_annotations().with_answers(final).tags)

@@ -1,5 +1,6 @@
 """A model for bootstrapped EM to train."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from seqal.annotations import Annotations
@@ -13,10 +14,12 @@ from seqal.models.network import fit_features
 from seqal.models.tagger import Tagger
 
 
-def teacher_on(features: Features, config: Config) -> Teacher:
-    """It trains a new tagger on these features each time."""
+def teacher_on(features: Features, config: Config, blind: Indices | None = None) -> Teacher:
+    """It trains a new tagger on these features each time, and samples no `blind` sentence."""
 
     def teach(annotations: Annotations, sentences: Indices) -> Floats:
+        if blind is not None:
+            annotations = replace(annotations, held_out=blind)
         return Tagger.fit(features, annotations, config).posterior(features, sentences).marginals
 
     return teach

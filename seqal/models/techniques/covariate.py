@@ -7,7 +7,7 @@ import numpy as np
 from seqal.config import POOL
 from seqal.corpus import Indices, bounds_of
 from seqal.errors import InputError
-from seqal.models.features import Features
+from seqal.models.features import Features, sample_sentences
 from seqal.models.feeding import Course
 from seqal.models.kernels import Floats
 from seqal.models.techniques.tasks import read_once
@@ -27,10 +27,11 @@ def repeats_by_odds(course: Course) -> Indices:
 
     features, name = course.features, course.config.training.target
     source = np.unique(features.corpus.sentence_of_word[course.annotations.taught])
-    theirs = features if name == POOL else features.of(read_once(Path(name)).corpus)
-    target = theirs.passages.sentences(theirs.passages.sample(_TARGET_WORDS))
     if name == POOL:
-        target = np.setdiff1d(target, source)
+        theirs, target = features, np.setdiff1d(course.sample(_TARGET_WORDS), source)
+    else:
+        theirs = features.of(read_once(Path(name)).corpus)
+        target = sample_sentences(theirs, _TARGET_WORDS)
     repeats = np.ones(len(features.corpus), np.int64)
     if min(len(source), len(target)) < _FOLDS:
         return repeats

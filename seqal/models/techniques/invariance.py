@@ -14,8 +14,7 @@ class Augmentation(Term):
     def __init__(self, course: Course) -> None:
         super().__init__(course)
         known, config = course.annotations, course.config
-        answered = np.unique(known.corpus.sentence_of_word[known.known])
-        copies = Copies.of(known, answered, config.augmentation, config.seed)
+        copies = Copies.of(known, known.answered, config.augmentation, config.seed)
         self._annotations = copies.annotated(known)
         words = np.flatnonzero(self._annotations.known)
         self._feed = course.feed(course.features.of(copies.corpus), words) if len(words) else None

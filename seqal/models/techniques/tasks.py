@@ -10,6 +10,7 @@ from seqal import formats
 from seqal.annotations import Annotations
 from seqal.config import split_task
 from seqal.errors import InputError
+from seqal.models.features import sample_sentences
 from seqal.models.feeding import Course
 from seqal.models.network import new_decoder
 from seqal.models.techniques.term import Step, Term
@@ -27,8 +28,9 @@ class Task(Term):
             course.features.of(tagged.corpus),
             Annotations.from_tagged(tagged),
         )
-        sample = features.passages.sample(course.config.training.task_words)
-        words = tagged.corpus.words_of(features.passages.sentences(sample))
+        words = tagged.corpus.words_of(
+            sample_sentences(features, course.config.training.task_words)
+        )
         known = words[self._annotations.known[words]]
         self._feed = course.feed(
             features, known if len(known) else np.flatnonzero(self._annotations.known)
