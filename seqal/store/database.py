@@ -11,7 +11,7 @@ from seqal.corpus import Corpus
 from seqal.errors import ProjectError, StoreError
 from seqal.store.texts import Row
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LOCK_WAIT_S = 60
 
 EventKind = Literal[
@@ -102,10 +102,9 @@ class Database:
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             (version,) = connection.execute("PRAGMA user_version").fetchone()
             if version != FORMAT_VERSION:
-                remedy = "upgrade seqal" if version > FORMAT_VERSION else "restore it from a copy"
                 raise ProjectError(
                     f"{self.path} has format version {version}, and this seqal reads version "
-                    f"{FORMAT_VERSION}; {remedy}"
+                    f"{FORMAT_VERSION}; {_version_remedy(version)}"
                 )
             yield Transaction(connection)
             connection.execute("COMMIT")
@@ -123,3 +122,14 @@ class Database:
             kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
             remedy = _REMEDIES.get(kind, "the file is damaged; restore it from a copy")
             raise StoreError(f"{self.path}: {error}; {remedy}") from error
+
+
+def _version_remedy(version: int) -> str:
+    if version > FORMAT_VERSION:
+        return "upgrade seqal"
+    if version < 1:
+        return "the file is damaged or not seqal's, so restore it from a copy"
+    return (
+        "run `seqal export` with the older seqal that made it, "
+        "and give the answers to a new project with `seqal init --labelled`"
+    )

@@ -82,13 +82,19 @@ def test_a_full_disk_gives_one_line_and_changes_nothing(project, tmp_path, comma
     assert (project.status(), sorted(tmp_path.iterdir())) == before
 
 
-def test_the_log_is_append_only_and_versioned(project):
+def test_the_log_is_append_only(project):
     with closing(sqlite3.connect(project.path / "project.sqlite")) as connection:
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             connection.execute("DELETE FROM log")
-        connection.rollback()
-        connection.execute("PRAGMA user_version = 99")
-    with pytest.raises(ProjectError, match="upgrade seqal"):
+
+
+@pytest.mark.parametrize(
+    ("version", "remedy"), [(0, "restore"), (1, "older seqal"), (3, "upgrade")]
+)
+def test_another_format_version_is_refused(project, version, remedy):
+    with closing(sqlite3.connect(project.path / "project.sqlite")) as connection:
+        connection.execute(f"PRAGMA user_version = {version}")
+    with pytest.raises(ProjectError, match=f"format version {version}, .*{remedy}"):
         seqal.Project.open(project.path)
 
 
