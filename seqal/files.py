@@ -1,6 +1,7 @@
 """Writes that leave either the whole result or nothing."""
 
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -10,6 +11,9 @@ from pathlib import Path
 from seqal.errors import SeqalError
 
 StrPath = str | os.PathLike[str]
+
+# What `staged` calls its work until it is whole.
+DRAFT_NAME = re.compile(r"\.[0-9a-f]{12}\.partial")
 
 
 def is_occupied(path: Path) -> bool:

@@ -16,6 +16,7 @@ from seqal.selection import scores, views
 from seqal.store.texts import Row, StoredCorpus
 
 BOUND = 1500
+KEY = "0123456789abcdef"
 
 ENCODE_AND_HANG = """
 import sys, time, seqal
@@ -137,17 +138,43 @@ def test_bounded_rounds_get_through_every_word(new_project, small, play, narrow,
 
 
 def test_the_least_recently_used_shards_go_first(tmp_path):
-    cache, keys = FeatureCache(100, tmp_path / "features"), np.arange(3)
+    cache, keys = FeatureCache(100, tmp_path / KEY), np.arange(3)
     for key in keys:
         cache.put(key[None], np.array([10]), np.zeros((10, 100), np.int8))
     for key in (1, 2, 0):
         cache.locate(np.array([key]))
-    (abandoned := tmp_path / "features" / ".a.partial").touch()
+    (abandoned := tmp_path / KEY / f".{'a' * 12}.partial").touch()
     os.utime(abandoned, (0, 0))
-    (being_written := tmp_path / "features" / ".b.partial").touch()
+    (being_written := tmp_path / KEY / f".{'b' * 12}.partial").touch()
     trim(tmp_path, 2500)
     assert cache.holds(keys).tolist() == [True, False, True]
     assert (abandoned.exists(), being_written.exists()) == (False, True)
+
+
+def test_trimming_leaves_other_files(tmp_path):
+    names = ["video.partial", "db.shard", f".{'a' * 12}.partial", f"{'a' * 32}.shard"]
+    theirs = [tmp_path / "downloads" / name for name in names]
+    theirs += [tmp_path / KEY / name for name in names[:2]]
+    for path in theirs:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("x")
+        os.utime(path, (0, 0))
+    trim(tmp_path, 0)
+    assert all(path.exists() for path in theirs)
+
+
+def test_a_round_outlives_a_folder_that_cannot_be_trimmed(project, monkeypatch, caplog):
+    (closed := project.path / "cache" / KEY).mkdir(parents=True)
+    real = os.scandir
+
+    def scandir(folder):
+        if str(folder) == str(closed):
+            raise PermissionError(13, "Permission denied")
+        return real(folder)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert project.ask("20w")
+    assert f"{closed}: Permission denied" in caplog.text
 
 
 def test_a_round_outlives_the_eviction_of_its_features(project, play, tmp_path, monkeypatch):

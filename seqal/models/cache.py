@@ -6,8 +6,10 @@ of its bytes, then each passage's key and first row, and then the rows. Its modi
 when it was last used.
 """
 
+import logging
 import mmap
 import os
+import re
 import time
 import uuid
 from contextlib import suppress
@@ -18,7 +20,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqal.corpus import Indices, bounds_of, distinct
-from seqal.files import staged
+from seqal.files import DRAFT_NAME, staged
+
+logger = logging.getLogger("seqal")
 
 Vectors = NDArray[np.int8]
 
@@ -28,6 +32,9 @@ ENTRY_BYTES = 16
 
 _OPEN_SHARDS = 128  # Each holds a file open, and macOS allows 256.
 _SUFFIX = ".shard"
+# A cache's root may hold other people's files. A featurizer's folder is named by its key.
+_FOLDER_NAME = re.compile(r"[0-9a-f]{16}")
+_SHARD_NAME = re.compile(rf"[0-9a-f]{{32}}\{_SUFFIX}")
 _ABANDONED_S = 600
 
 
@@ -123,7 +130,7 @@ class FeatureCache:
             return
         if self._unmerged:
             self._merge()
-        names = {file.name for file in _files_in(self._folder) if file.name.endswith(_SUFFIX)}
+        names = {file.name for file in _files_in(self._folder) if _SHARD_NAME.fullmatch(file.name)}
         if gone := [self._numbers.pop(name) for name in self._numbers.keys() - names]:
             kept = ~np.isin(self._places[:, 0], gone)
             self._keys, self._places = self._keys[kept], self._places[kept]
@@ -141,20 +148,31 @@ class FeatureCache:
 
 
 def trim(root: Path, most_bytes: float) -> None:
-    """Delete the least recently used shards of all featurizers, and what killed writers left."""
-    shards = []
-    for file in (file for folder in _files_in(root) for file in _files_in(folder.path)):
+    """Delete the least recently used shards of all featurizers, and what killed writers left.
+
+    It never fails, as the work that it tidies up after is done.
+    """
+    shards, folders = [], (one for one in _to_trim(root) if _FOLDER_NAME.fullmatch(one.name))
+    for file in (file for folder in folders for file in _to_trim(folder.path)):
         with suppress(OSError):  # Another process may be trimming too.
             about = file.stat()
-            if file.name.endswith(_SUFFIX):
+            if _SHARD_NAME.fullmatch(file.name):
                 shards.append((about.st_mtime_ns, about.st_size, file.path))
-            elif file.name.endswith(".partial") and about.st_mtime < time.time() - _ABANDONED_S:
+            elif DRAFT_NAME.fullmatch(file.name) and about.st_mtime < time.time() - _ABANDONED_S:
                 Path(file.path).unlink()
     for _, size, path in sorted(shards, reverse=True):
         most_bytes -= size
         if most_bytes < 0:
             with suppress(OSError):  # Windows keeps a file that a round has open.
                 Path(path).unlink()
+
+
+def _to_trim(folder: str | Path) -> list[os.DirEntry[str]]:
+    try:
+        return _files_in(folder)
+    except OSError as error:
+        logger.warning(f"{folder}: {error.strerror}, so cache.max_gb does not limit what is in it.")
+        return []
 
 
 def _files_in(folder: str | Path) -> list[os.DirEntry[str]]:
