@@ -14,8 +14,6 @@ from seqal.formats.separators import COMMENT_MARKS, find_shape, trimmed
 from seqal.formats.table import TAG_NAME, WORD_NAME
 from seqal.tagset import UNKNOWN, Span, TagSet, label_named, no_such_label, spans_of
 
-MAX_KINDS = 100
-
 Entry = tuple[str, str]
 # Cells, by the number of their line.
 Rows = dict[int, list[str]]
@@ -23,51 +21,20 @@ Rows = dict[int, list[str]]
 # Spaces go last, since the cells of the others hold spaces.
 _SEPARATORS = "\t,;| "
 _LIST_FORMATS = ("conll", "csv", "text")
-_LABEL_HEADING = re.compile(rf"{TAG_NAME.pattern}|(entity|ner?)?(types?|category|kind)")
-_PHRASE_HEADING = re.compile(rf"{WORD_NAME.pattern}|(phrase|name|term|entity|mention|pattern)s?")
+LABEL_HEADING = re.compile(rf"{TAG_NAME.pattern}|(entity|ner?)?(types?|category|kind)")
+PHRASE_HEADING = re.compile(rf"{WORD_NAME.pattern}|(phrase|name|term|entity|mention|pattern)s?")
 
 
 def read_entries(path: Path, tagset: TagSet) -> list[Entry]:
     """At least one phrase, each with one of the project's labels."""
     reading = None if path.is_dir() else Reading(path).of(path)
-    entries = _listed(reading, tagset) if reading and _is_list(reading) else _tagged(path, tagset)
+    entries = _listed(reading, tagset) if reading and is_list(reading) else _tagged(path, tagset)
     if not entries:
         raise InputError(f"{path} has no phrases; put a phrase, a tab and a label on each line")
     return entries
 
 
-def read_own_entries(path: Path) -> list[Entry]:
-    """The same under the file's own kinds of phrase, which need not be labels. It may have none."""
-    reading = None if path.is_dir() else Reading(path).of(path)
-    if not (reading and _is_list(reading)):
-        return read_entries(path, formats.read(path).tagset)
-    tables = [
-        [row for row in _rows(reading, separator).values() if not row[0].startswith(COMMENT_MARKS)]
-        for separator in _SEPARATORS.strip(" ")
-    ]
-    rows = max(tables, key=lambda rows: sum(len(row) > 1 for row in rows))
-    split = [row for row in rows if len(row) > 1]
-    if rows and 2 * len(split) <= len(rows):
-        return [(line.strip(), path.stem) for line in reading.lines if line.strip()]
-    # The kinds are the column that varies least.
-    columns = (
-        {row[at].casefold() for row in split}
-        for at in range(-1, min(map(len, split), default=0) - 1)
-    )
-    kinds = sorted(
-        kind
-        for kind in min(columns, key=len, default=set())
-        if kind and not _LABEL_HEADING.fullmatch(re.sub(r"[\W_]", "", kind))
-    )
-    if len(kinds) > MAX_KINDS:
-        raise InputError(
-            f"{path} has {len(kinds):,} kinds of phrase, over the limit of {MAX_KINDS}; "
-            "put a phrase, a tab and its kind on each line"
-        )
-    return read_entries(path, TagSet(tuple(kinds), "plain"))
-
-
-def _is_list(reading: Reading) -> bool:
+def is_list(reading: Reading) -> bool:
     if detect(reading) not in _LIST_FORMATS:
         return False
     shape = find_shape(reading.lines, reading.text)
@@ -96,7 +63,7 @@ def _listed(reading: Reading, tagset: TagSet) -> list[Entry]:
         split = [row for row in tables[separator].values() if len(row) > 1]
         return sum(any(map(named, row)) for row in split), len(split) * (separator != " ")
 
-    tables = {separator: _rows(reading, separator) for separator in _SEPARATORS}
+    tables = {separator: rows_of(reading, separator) for separator in _SEPARATORS}
     separator = max(tables, key=evidence)
     rows = {
         line: row
@@ -130,7 +97,7 @@ def _listed(reading: Reading, tagset: TagSet) -> list[Entry]:
     return entries
 
 
-def _rows(reading: Reading, separator: str) -> Rows:
+def rows_of(reading: Reading, separator: str) -> Rows:
     rows = {}
     for number, line in enumerate(reading.lines, 1):
         try:
@@ -140,6 +107,10 @@ def _rows(reading: Reading, separator: str) -> Rows:
         if filled := trimmed([cell.strip() for cell in cells]):
             rows[number] = filled
     return rows
+
+
+def as_heading(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell).casefold()
 
 
 def _apart(row: list[str], place: int) -> tuple[str, list[str]]:
@@ -155,8 +126,8 @@ def _drop_heading(reading: Reading, rows: Rows, place: int, tagset: TagSet) -> l
         if label_named(_apart(row, place)[0], tagset):
             break
         above.append(line)
-        name, rest = _apart([re.sub(r"[\W_]", "", cell).casefold() for cell in row], place)
-        if rest and _LABEL_HEADING.fullmatch(name):
+        name, rest = _apart([as_heading(cell) for cell in row], place)
+        if rest and LABEL_HEADING.fullmatch(name):
             if len(above) > 1:
                 reading.note(f"skipped what is above the header on line {line}, as a title")
             for skipped in above:
@@ -171,7 +142,7 @@ def _phrase_column(rows: Rows, header: list[str], place: int) -> int | None:
     width = len(header) or min((len(row) for row in others if row), default=1)
     if width == 1:
         return None
-    headed = [at for at, name in enumerate(header) if _PHRASE_HEADING.fullmatch(name)]
+    headed = [at for at, name in enumerate(header) if PHRASE_HEADING.fullmatch(name)]
     worded = (
         at for at in range(width) if any(map(str.isalpha, "".join(r[at] for r in others if r[at:])))
     )

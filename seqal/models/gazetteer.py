@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from seqal.formats.phrase_lists import Entry, read_own_entries
+from seqal.formats.kind_lists import read_own_entries
+from seqal.formats.phrase_lists import Entry
 from seqal.models.kernels import Floats
 from seqal.phrases import Phrases, Pieces, pieces_of
 

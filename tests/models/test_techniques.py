@@ -8,7 +8,6 @@ import seqal
 from seqal.annotations import Annotations
 from seqal.config import load_config
 from seqal.errors import ConfigError, InputError
-from seqal.formats.phrase_lists import read_own_entries
 from seqal.models.feeding import Course
 from seqal.models.gazetteer import GazetteerFeatures
 from seqal.models.noise import Noise
@@ -175,23 +174,6 @@ def test_a_gazetteer_finds_unseen_names_and_travels_with_the_model(sample, tiny,
     )
     listed.unlink()
     assert seqal.load(tmp_path / "m").evaluate(text).f1 > plain.evaluate(text).f1 + 0.1
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "New York\tcity\nOslo\tcity\nAna\tname\n",
-        "My list\nPhrase;Type\n\nNew York;City\nOslo;city\nAna;NAME\n",
-        "city,New York\r\ncity,Oslo\r\nname,Ana\r\n",
-    ],
-)
-def test_a_gazetteer_has_its_own_kinds(text, tmp_path):
-    (tmp_path / "list.txt").write_text(text)
-    assert read_own_entries(tmp_path / "list.txt") == [
-        ("New York", "city"),
-        ("Oslo", "city"),
-        ("Ana", "name"),
-    ]
 
 
 def test_a_list_with_no_kinds_marks_its_matches(tmp_path):
