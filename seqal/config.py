@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -264,6 +264,27 @@ class Config(_Section):
             "decoder": {"hidden": self.decoder.hidden},
         }
 
+    @property
+    def target_file(self) -> str:
+        return "" if self.training.target == POOL else self.training.target
+
+    @property
+    def training_files(self) -> list[tuple[str, Path]]:
+        """The files that each training reads, each with the setting that names it."""
+        tasks = [("training.tasks", split_task(source)[0]) for source in self.training.tasks]
+        return tasks + ([("training.target", Path(self.target_file))] if self.target_file else [])
+
+    def with_training_files(self, place: Callable[[str, Path], Path]) -> "Config":
+        """A copy that has each of those files at another path."""
+        tasks = [
+            f"{place('training.tasks', path)}{'' if column is None else f'#{column}'}"
+            for path, column in map(split_task, self.training.tasks)
+        ]
+        target = self.training.target
+        if self.target_file:
+            target = str(place("training.target", Path(target)))
+        return self.updated({"training": {"tasks": tasks, "target": target}})
+
     def updated(self, settings: Mapping[str, Any], place: str = "settings") -> "Config":
         """A copy with some keys changed. They may be nested, or dotted as in `head.dropout`."""
         values = dict(_flatten(self.model_dump()))
@@ -342,6 +363,15 @@ def load_config(
         raise ConfigError("head.sizes and head.gazetteer need model.encoder = frozen")
     if config.consistency.of == "predictions" and config.model.decoder == "lstm":
         raise ConfigError("consistency.of = predictions needs a crf or softmax decoder; use hidden")
+    if config.training.target and config.model.encoder == "finetuned":
+        raise ConfigError(
+            "training.target needs word vectors, which model.encoder = finetuned lacks; "
+            "choose another preset, or leave it empty"
+        )
+    if config.training.target and config.is_word_level and config.words.vectors == "none":
+        raise ConfigError(
+            "training.target needs word vectors; set words.vectors, or leave it empty"
+        )
     return config
 
 

@@ -23,6 +23,12 @@ def is_occupied(path: Path) -> bool:
     return path.is_file() and path.stat().st_size > 0
 
 
+def state_of(path: Path) -> tuple[tuple[int, int], ...]:
+    """It changes when a file, or any in a folder, is edited."""
+    files = sorted(path.rglob("*")) if path.is_dir() else [path]
+    return tuple((about.st_size, about.st_mtime_ns) for about in map(Path.stat, files))
+
+
 def refuse_overwrite(path: Path, overwrite: bool) -> None:
     if not overwrite and is_occupied(path):
         raise SeqalError(

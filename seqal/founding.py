@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from seqal.config import POOL, Config, ConfigSource, load_config, split_task
+from seqal.config import Config, ConfigSource, load_config
 from seqal.corpus import Corpus
 from seqal.errors import ConfigError, InputError, quote, suggest
 from seqal.files import StrPath
@@ -12,7 +12,7 @@ from seqal.formats import is_dataset
 from seqal.formats.given import Text as Text
 from seqal.formats.given import as_tagged as as_tagged
 from seqal.labels import LabelBook
-from seqal.models import hub
+from seqal.models import hub, named_files
 from seqal.models.sources import Source
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import Scheme, TagSet
@@ -68,32 +68,39 @@ def first_config(
             raise ConfigError("a label map is for a warm start; name the model with --warm-start")
         return _with_files_found(hub.pin_encoder(config, text), None), None
     source = Source.find(warm_start, label_map, config, text)
-    return _with_files_found(source.settle(config, text), source.config), source
+    settled = _with_files_found(source.settle(config, text), source.config)
+    if source.folder and settled.head.gazetteer and settled.shape == source.config.shape:
+        from seqal.models.tagger import Tagger
+
+        Tagger.load(source.folder).require_own_gazetteer()
+    return settled, source
 
 
 def _with_files_found(config: Config, holder: Config | None) -> Config:
-    """Make the paths in the settings absolute. A model of the same shape holds its gazetteer."""
-    training, is_held = config.training, holder is not None and holder.shape == config.shape
-    tasks = [
-        _found("training.tasks", path) + (f"#{column}" if column is not None else "")
-        for path, column in map(split_task, training.tasks)
-    ]
-    paths: dict[str, Any] = {"training.tasks": tasks}
-    if training.target not in ("", POOL):
-        paths["training.target"] = _found("training.target", Path(training.target))
-    if config.head.gazetteer and not is_held:
-        paths["head.gazetteer"] = _found("head.gazetteer", Path(config.head.gazetteer))
+    """Make the paths in the settings absolute, and refuse now what would stop every round.
+
+    A model of the same shape holds its gazetteer and its word vectors.
+    """
+    is_held = holder is not None and holder.shape == config.shape
+    # A warm start may have changed the settings since they were checked.
+    config = load_config(config).with_training_files(named_files.found)
+    for source in config.training.tasks:
+        named_files.read_task(source)
+    if config.target_file:
+        named_files.read_target(config.target_file)
+    paths = {}
+    if (listed := config.head.gazetteer) and not is_held:
+        named_files.read_gazetteer(listed)
+        paths["head.gazetteer"] = str(Path(listed).resolve())
     vectors = config.words.vectors
     if config.is_word_level and not is_held and vectors.split(":")[0] not in _VECTOR_SOURCES:
-        remedy = "give one, or transformer, spacy:PIPELINE or none"
-        paths["words.vectors"] = _found("words.vectors", Path(vectors), remedy)
+        if not Path(vectors).exists():
+            raise ConfigError(
+                f"words.vectors: there is no file {quote(vectors, 200)}; "
+                "give one, or transformer, spacy:PIPELINE or none"
+            )
+        paths["words.vectors"] = str(Path(vectors).resolve())
     return config.updated(paths)
-
-
-def _found(setting: str, path: Path, remedy: str = "check the path") -> str:
-    if not path.exists():
-        raise ConfigError(f"{setting}: there is no file {quote(str(path), 200)}; {remedy}")
-    return str(path.resolve())
 
 
 def other_config(

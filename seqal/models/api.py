@@ -50,12 +50,17 @@ def train(
 def train_further(source: Tagger, tagged: TaggedCorpus, settings: Mapping[str, Any]) -> Tagger:
     """A copy of a model that has also learned from this corpus, and has any new labels of it."""
     tagged.require_tags(source.tagset.scheme, "the training text")
-    config = load_config(source.config, settings)
+    # The files that it learned from before need not be on this machine.
+    cleared = {"training.tasks": []} | (
+        {"training.target": ""} if source.config.target_file else {}
+    )
+    config = load_config(source.config.updated(cleared), settings)
     if config.shape != source.config.shape:
         raise ConfigError(
             "the settings change the shape of the model that training starts from; "
             "remove those, or train a new model"
         )
+    source.require_own_gazetteer()
     labels = tuple(dict.fromkeys(source.tagset.labels + tagged.tagset.labels))
     annotations = Annotations.from_tagged(tagged, TagSet(labels, source.tagset.scheme))
     lesson = Lesson(reach=min(1, annotations.words_labelled / FULL_TRUST_WORDS))

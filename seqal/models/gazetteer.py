@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from seqal.formats.kind_lists import read_own_entries
+from seqal.errors import ConfigError
 from seqal.formats.phrase_lists import Entry
 from seqal.models.kernels import Floats
+from seqal.models.named_files import read_gazetteer
 from seqal.phrases import Phrases, Pieces, pieces_of
 
 # For each kind of phrase: a match begins here, goes on here, ends here, and has the listed case.
@@ -25,7 +26,16 @@ class GazetteerFeatures:
 
     @classmethod
     def read(cls, path: str) -> "GazetteerFeatures":
-        return cls(tuple(dict.fromkeys(read_own_entries(Path(path)))) if path else ())
+        return cls(read_gazetteer(path) if path else ())
+
+    def require_same(self, path: str) -> None:
+        """Weights fit the list that they learned from. The copy serves if the file has gone."""
+        if path and Path(path).exists() and set(read_gazetteer(path)) != set(self.entries):
+            raise ConfigError(
+                f"head.gazetteer: {path} has changed since the model that training starts from "
+                "learned it; rename the file, and that model's own copy is used, or give the new "
+                "name as head.gazetteer to `seqal init` or `seqal train` to learn the new list"
+            )
 
     @cached_property
     def width(self) -> int:

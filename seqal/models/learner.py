@@ -17,6 +17,7 @@ from seqal.files import staged
 from seqal.models.cache import trim
 from seqal.models.cached_features import CachedFeatures
 from seqal.models.features import Features
+from seqal.models.named_files import training_files_key
 from seqal.models.network import Network, fit_features
 from seqal.models.passages import SAMPLE_WORDS
 from seqal.models.sizing import with_size_of
@@ -56,6 +57,7 @@ class Learner:
         pool = history.pool
         if self._features is None or self._features.corpus is not pool:
             if self._source:
+                self._source.require_own_gazetteer()
                 self._features = self._source.featurizer.features(pool, self._cache)
             else:
                 fitted_on = _to_fit(history.pool_parts)
@@ -105,7 +107,9 @@ class Learner:
         )
         unsampled = annotations.audited.tobytes() if self._config.samples_pool else None
         taught = annotations.digest, self._crowd.key(history), unsampled
-        key = f"{lineage}-{_digest(taught, features.passages.key)}"
+        key = (
+            f"{lineage}-{_digest(taught, features.passages.key, training_files_key(self._config))}"
+        )
         if role not in self._current or self._current[role][0] != key:
             path = self._own / f"head-{role}-{key}.safetensors"
             tagger = self._load(path, history) or self.fit(

@@ -125,6 +125,11 @@ class Tagger:
         encoder = self.network.encoder
         return encoder.transformer if isinstance(encoder, TunedEncoder) else None
 
+    def require_own_gazetteer(self) -> None:
+        """Before training on from it, which would ignore an edit to the list."""
+        if isinstance(self.featurizer, CachedFeaturizer):
+            self.featurizer.gazetteer.require_same(self.config.head.gazetteer)
+
     def __repr__(self) -> str:
         return f"<Tagger of {list(self.tagset.labels)}: {self.config.description}>"
 

@@ -43,8 +43,16 @@ class Bench:
         config, start = self.config, self.start and Carried(self.start)
         files = {"selection.policy": config.selection.policy}
         if not start:
-            files |= encoder_files(config) | {"words.vectors": config.words.vectors}
-        return _arrived, (self.train, self.test, self.dev, SentConfig(config, files), start)
+            files |= encoder_files(config)
+            files |= {
+                "words.vectors": config.words.vectors,
+                "head.gazetteer": config.head.gazetteer,
+            }
+        sent, taught = (
+            SentConfig(config, files),
+            {path: Carried(path) for _, path in config.training_files},
+        )
+        return _arrived, (self.train, self.test, self.dev, sent, start, taught)
 
     def all_labels(self) -> dict[str, Any]:
         costs = Costs(self.train.corpus, self.config.effort, self.train.scheme)
@@ -111,6 +119,7 @@ def _arrived(
     dev: TaggedCorpus | None,
     config: Config,
     start: Path | None,
+    copies: Mapping[Path, Path],
 ) -> Bench:
-    folder = scratch_folder()
+    config, folder = config.with_training_files(lambda _, path: copies[path]), scratch_folder()
     return Bench(train, test, dev, config, start, node_folder() / "cache", folder, folder)

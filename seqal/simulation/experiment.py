@@ -94,7 +94,9 @@ def simulate(
             own = own.updated({"simulation": as_run, "audit.share": share})
             settled, source = founding.first_config(own, train.corpus, warm_start, label_map)
             origin = warm_start and Path(warm_start), source and source.config, label_map
-            journal = Journal(out / "runs", train, test, dev, Path(settled.words.vectors), *origin)
+            files = [Path(name) for name in (settled.words.vectors, settled.head.gazetteer) if name]
+            files += [path for _, path in settled.training_files]
+            journal = Journal(out / "runs", train, test, dev, *files, *origin)
             cells = list(product(chosen[name], range(settled.seed, settled.seed + seeds)))
             keys: list[object] = [(settled.model_dump(exclude=set(ADJUSTABLE)), settled.effort)]
             jobs: list[Job] = [Bench.all_labels]

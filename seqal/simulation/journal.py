@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from seqal.files import write_text
+from seqal.files import state_of, write_text
 from seqal.selection.finding import described
 from seqal.spread.version import own_code
 from seqal.tagged import TaggedCorpus
@@ -41,8 +41,7 @@ def _contents(part: object) -> object:
         bounds = corpus.sentence_bounds.tolist(), corpus.document_bounds.tolist()
         return corpus.words, bounds, part.tags, part.scheme
     if isinstance(part, Path) and part.exists():
-        files = sorted(part.rglob("*")) if part.is_dir() else [part]
-        return [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+        return state_of(part)
     return part
 
 

@@ -1,7 +1,5 @@
 """Feeding answered sentences by how much they look like the text that the model is for."""
 
-from pathlib import Path
-
 import numpy as np
 
 from seqal.config import POOL
@@ -10,7 +8,7 @@ from seqal.errors import InputError
 from seqal.models.features import Features, sample_sentences
 from seqal.models.feeding import Course
 from seqal.models.kernels import Floats
-from seqal.models.techniques.tasks import read_once
+from seqal.models.named_files import read_target
 from seqal.runs import chunks
 
 _TARGET_WORDS = 20_000
@@ -30,14 +28,14 @@ def repeats_by_odds(course: Course) -> Indices:
     if name == POOL:
         theirs, target = features, np.setdiff1d(course.sample(_TARGET_WORDS), source)
     else:
-        theirs = features.of(read_once(Path(name)).corpus)
+        theirs = features.of(read_target(name).corpus)
         target = sample_sentences(theirs, _TARGET_WORDS)
     repeats = np.ones(len(features.corpus), np.int64)
     if min(len(source), len(target)) < _FOLDS:
         return repeats
     rows = np.vstack([_mean_vectors(features, source), _mean_vectors(theirs, target)])
     if not rows.any():
-        raise InputError("training.target needs word vectors; set words.vectors, or leave it empty")
+        raise InputError("training.target: words.vectors has no vector for any word of the text")
     rows = (rows - rows.mean(0)) / np.linalg.norm(rows.std(0)).clip(1e-6)
     is_target = np.arange(len(rows)) >= len(source)
     # Each sentence is judged by a classifier that has not seen it, or all would look like source.

@@ -1,0 +1,65 @@
+"""Reading the files that settings name. Every round needs them, so each state is read once."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from seqal import formats
+from seqal.config import Config, split_task
+from seqal.errors import ConfigError, InputError, quote
+from seqal.files import state_of
+from seqal.formats.kind_lists import read_own_entries
+from seqal.formats.phrase_lists import Entry
+from seqal.tagged import TaggedCorpus
+
+T = TypeVar("T")
+
+
+def found(setting: str, path: Path) -> Path:
+    if not path.exists():
+        raise ConfigError(
+            f"{setting}: there is no file {quote(str(path), 200)}; "
+            "check the path or, if the file has been removed, put it back"
+        )
+    return path.resolve()
+
+
+def read_task(source: str) -> TaggedCorpus:
+    path, column = split_task(source)
+    tagged = _read("training.tasks", _corpus, path, column)
+    if not tagged.tagset.labels:
+        raise InputError(f"training.tasks: {path} has no tags; name their column, as in FILE#2")
+    return tagged
+
+
+def read_target(name: str) -> TaggedCorpus:
+    return _read("training.target", _corpus, Path(name), None)
+
+
+def read_gazetteer(name: str) -> tuple[Entry, ...]:
+    return tuple(dict.fromkeys(_read("head.gazetteer", read_own_entries, Path(name))))
+
+
+def training_files_key(config: Config) -> object:
+    """Equal while the task and target files are unchanged."""
+    return [state_of(found(setting, path)) for setting, path in config.training_files]
+
+
+def _corpus(path: Path, column: int | None) -> TaggedCorpus:
+    return formats.read(path, tag_column=column)
+
+
+def _read(setting: str, reader: Callable[..., T], path: Path, *options: object) -> T:
+    path = found(setting, path)
+    try:
+        read: T = _once(reader, path, options, state_of(path))
+    except InputError as error:
+        faults = (one.replace("--tag-column", "the number after #") for one in error.faults)
+        raise InputError(*(f"{setting}: {fault}" for fault in faults)) from error
+    return read
+
+
+@lru_cache(maxsize=8)
+def _once(reader: Callable[..., Any], path: Path, options: tuple[object, ...], _: object) -> Any:
+    return reader(path, *options)
