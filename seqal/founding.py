@@ -111,10 +111,15 @@ def other_config(
     unpinned = load_config().encoder
     if config.encoder.name == "auto" and own.uses_transformer:
         config = config.updated({"encoder": own.encoder.model_dump(include={"name", "revision"})})
-    elif source is None and config.shape != own.shape:
+    elif source is None and _reader(config) != _reader(own):
         # What was pinned suited the project's own encoder.
         reset = {"layers"} if config.encoder.name == own.encoder.name else {"layers", "revision"}
         config = own.updated({"encoder": unpinned.model_dump(include=reset)}).updated(
             settings or {}
         )
     return _with_files_found(hub.pin_encoder(config, text), own)
+
+
+def _reader(config: Config) -> tuple[str, str]:
+    """What the choice of layers depends on."""
+    return config.model.encoder, config.encoder.name

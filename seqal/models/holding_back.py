@@ -32,8 +32,7 @@ def may_be_random(tagged: TaggedCorpus) -> bool:
 def stand_in(tagger: Tagger, features: Features, annotations: Annotations) -> Tagger:
     steps = steps_for(int(annotations.taught.sum()), tagger.config)
     lesson = Lesson(min(1, max(_STEP_SHARE, _FEWEST_STEPS / steps)), is_plain=True)
-    config = tagger.config.updated({"head.sizes": []})  # The size has been chosen.
-    return Tagger.fit(features, annotations, config, tagger.source, lesson)
+    return Tagger.fit(features, annotations, tagger.config, tagger.source, lesson)
 
 
 def counts_on(

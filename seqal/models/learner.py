@@ -132,9 +132,15 @@ class Learner:
             return train_successor(*teacher, features, annotations, config, dev)
         return other.fit(history, annotations)
 
-    def fit(self, history: History, annotations: Annotations, lineage: str | None = None) -> Tagger:
+    def fit(
+        self,
+        history: History,
+        annotations: Annotations,
+        lineage: str | None = None,
+        config: Config | None = None,
+    ) -> Tagger:
         """A new model. It may go on from the last round's, if that was of this `lineage`."""
-        features, config = self.features(history), self._config
+        features, config = self.features(history), config or self._config
         start = source = self._renamed_source(history)
         lesson = Lesson()
         if self._source:
@@ -152,6 +158,11 @@ class Learner:
                 start, lesson = last, Lesson(config.training.continued_share)
         fitted = Tagger.fit(features, annotations, config, start, lesson, self._dev(history))
         return replace(fitted, source=source)
+
+    def fit_fold(self, history: History, annotations: Annotations) -> Tagger:
+        """A model of some of the answers, with the size that was chosen for the round's."""
+        sized = self.tagger(history).config if self._config.head.sizes else None
+        return self.fit(history, annotations, config=sized)
 
     def _renamed_source(self, history: History) -> Tagger | None:
         if self._source is None:

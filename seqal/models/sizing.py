@@ -22,7 +22,7 @@ def with_best_size(features: Features, annotations: Annotations, config: Config)
     # A passage's sentences share names, so they stay together.
     passages, numbers = np.unique(features.passages.of_sentence[answered], return_inverse=True)
     if len(passages) < _FOLDS:
-        return config
+        return _sized(config, config.head.hidden)
 
     def held_out_loss(sized: Config) -> float:
         total = 0.0
@@ -36,9 +36,7 @@ def with_best_size(features: Features, annotations: Annotations, config: Config)
             total += network.decoder.loss(scores, runs, annotations.evidence(words)).item()
         return total
 
-    return min(
-        (config.updated({"head.hidden": size}) for size in config.head.sizes), key=held_out_loss
-    )
+    return min((_sized(config, size) for size in config.head.sizes), key=held_out_loss)
 
 
 def with_size_of(weights: dict[str, Tensor], config: Config) -> Config:
@@ -46,4 +44,9 @@ def with_size_of(weights: dict[str, Tensor], config: Config) -> Config:
     if not config.head.sizes:
         return config
     hidden = len(weights["encoder.inner.bias"]) - 3 * config.head.context
-    return config.updated({"head.hidden": hidden})
+    return _sized(config, hidden)
+
+
+def _sized(config: Config, hidden: int) -> Config:
+    """With no `sizes` left, a model trained under a fitted one's settings does not search again."""
+    return config.updated({"head": {"hidden": hidden, "sizes": []}})

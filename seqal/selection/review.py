@@ -34,7 +34,7 @@ def plan_review(
         others = history.trainable.without(fold)
         if not learner.can_predict(others):
             continue
-        posterior = learner.fit(history, others).posterior(learner.features(history), fold)
+        posterior = learner.fit_fold(history, others).posterior(learner.features(history), fold)
         words, path = posterior.words, posterior.best_path
         tags, known, rows = annotations.tags[words], annotations.known[words], np.arange(len(words))
         # A region holds the whole of both the answer's entity and the model's.

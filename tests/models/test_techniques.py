@@ -233,3 +233,28 @@ def test_nothing_learns_from_held_out_text(way, new_project, small, play, fed, r
     others = {tuple(words) for n, words in enumerate(small.corpus) if n not in kept}
     assert len(fed) > len(history.touched)
     assert fed <= others
+
+
+def test_the_pool_as_target_bears_on_a_successor(new_project, small):
+    project = new_project(labelled=small.select(np.arange(40)), settings={"training.steps": 5})
+    plain, shifted = (
+        output_weights(project.train(settings={"training": {"soft_words": 9000, "target": target}}))
+        for target in ("", "pool")
+    )
+    assert not torch.equal(plain, shifted)
+
+
+def test_the_head_size_is_searched_for_once(new_project, small, monkeypatch):
+    trainings = []
+    monkeypatch.setattr("seqal.models.sizing.train", lambda *given: trainings.append(given))
+    settings = {"head.sizes": [8, 16], "sampling.method": "bagging", "training.steps": 2}
+    project = new_project(labelled=partly(small, 150), settings=settings)
+    project.ask("20w", "bald")
+    project.review("5q")
+    assert len(trainings) == 2 * 3
+
+
+def test_another_head_keeps_the_chosen_layers(new_project, small):
+    settings = {"encoder.layers": [1], "training.steps": 2}
+    project = new_project(labelled=small.select(np.arange(20)), settings=settings)
+    assert project.train(settings={"head.hidden": 8}).config.encoder.layers == (1,)

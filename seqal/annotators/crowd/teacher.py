@@ -16,6 +16,7 @@ from seqal.models.tagger import Tagger
 
 def teacher_on(features: Features, config: Config, blind: Indices | None = None) -> Teacher:
     """It trains a new tagger on these features each time, and samples no `blind` sentence."""
+    config = config.updated({"head.sizes": []})  # A search at each step of EM would cost too much.
 
     def teach(annotations: Annotations, sentences: Indices) -> Floats:
         if blind is not None:

@@ -24,7 +24,9 @@ def repeats_by_odds(course: Course) -> Indices:
     from sklearn.model_selection import cross_val_predict
 
     features, name = course.features, course.config.training.target
-    source = np.unique(features.corpus.sentence_of_word[course.annotations.taught])
+    known, sentence_of = course.annotations, features.corpus.sentence_of_word
+    # Soft labels lie on the pool itself, so only answers show what the source is like.
+    source = np.union1d(known.answered, sentence_of[[start for start, _ in known.spans]])
     if name == POOL:
         theirs, target = features, np.setdiff1d(course.sample(_TARGET_WORDS), source)
     else:
@@ -47,6 +49,7 @@ def repeats_by_odds(course: Course) -> Indices:
         method="decision_function",
     )
     odds = np.exp(log_odds[: len(source)])
+    repeats[sentence_of[known.taught]] = _USUAL_REPEATS
     repeats[source] = np.round(_USUAL_REPEATS * odds / odds.mean()).clip(1, _MOST_REPEATS)
     return repeats
 
