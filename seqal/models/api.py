@@ -51,10 +51,9 @@ def train_further(source: Tagger, tagged: TaggedCorpus, settings: Mapping[str, A
     """A copy of a model that has also learned from this corpus, and has any new labels of it."""
     tagged.require_tags(source.tagset.scheme, "the training text")
     # The files that it learned from before need not be on this machine.
-    cleared = {"training.tasks": []} | (
-        {"training.target": ""} if source.config.target_file else {}
-    )
-    config = load_config(source.config.updated(cleared), settings)
+    target = "" if source.config.target_file else source.config.training.target
+    cleared = source.config.updated({"training": {"tasks": [], "target": target}})
+    config = load_config(cleared, settings)
     if config.shape != source.config.shape:
         raise ConfigError(
             "the settings change the shape of the model that training starts from; "

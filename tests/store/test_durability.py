@@ -83,9 +83,9 @@ def test_a_full_disk_gives_one_line_and_changes_nothing(project, tmp_path, comma
 
 
 def test_the_log_is_append_only(project):
-    with closing(sqlite3.connect(project.path / "project.sqlite")) as connection:
-        with pytest.raises(sqlite3.IntegrityError, match="append-only"):
-            connection.execute("DELETE FROM log")
+    connection = sqlite3.connect(project.path / "project.sqlite")
+    with closing(connection), pytest.raises(sqlite3.IntegrityError, match="append-only"):
+        connection.execute("DELETE FROM log")
 
 
 @pytest.mark.parametrize(
