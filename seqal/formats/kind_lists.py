@@ -1,6 +1,7 @@
 """Reading a gazetteer under its own kinds of phrase, which need not be a project's labels."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -24,7 +25,8 @@ from seqal.formats.separators import COMMENT_MARKS
 MAX_KINDS = 100
 
 _TITLE_LINES = 10
-_COMMENT = re.compile(rf"({'|'.join(COMMENT_MARKS)})+(\s|$)")
+_SHORT_LIST = 20
+_COMMENT = re.compile(rf"({'|'.join(COMMENT_MARKS)})+(\s|$)|```")
 _CODE = re.compile(r"[^\W\d]{2,}([- ][^\W\d]+)*")
 _REMEDY = (
     "put a phrase, a tab and its kind on each line, or name the columns `phrase` and `kind` "
@@ -51,27 +53,33 @@ class _Table:
     def column(self, at: int) -> list[str]:
         return [row[at] for row in self.split.values() if row[at]]
 
-    def by_columns(self, phrase: int, kind: int | None, header: int = 0) -> list[Entry]:
-        rows = {line: row for line, row in self.rows.items() if line > header}
-        for line, row in rows.items():
-            if not _cell(row, phrase):
-                self.reading.fault(line, f"{self.shown(line)} has no phrase; give one")
-        self.reading.raise_faults()
+    def below(self, header: int) -> Rows:
+        return {line: row for line, row in self.rows.items() if line > header}
+
+    def by_columns(self, phrase: int, kind: int, header: int = 0) -> list[Entry]:
+        rows = self.below(header)
+        self._require_phrases(rows, phrase)
         return [(row[phrase], _cell(row, kind)) for row in rows.values()]
 
     def by_last_cell(self, header: int = 0) -> list[Entry]:
         """Any other separator on a line is part of its phrase."""
         joint = f"{self.separator.strip()} "
-        rows = (row for line, row in self.rows.items() if line > header)
+        self._require_phrases(self.below(header), 0)
+        rows = self.below(header).values()
         return [(joint.join(row[:-1]), row[-1]) if row[1:] else (row[0], "") for row in rows]
 
     def by_lines(self, header: int = 0) -> list[Entry]:
         lines = self.reading.lines
         return [
             (lines[line - 1].strip() if row[1:] else row[0], "")
-            for line, row in self.rows.items()
-            if line > header
+            for line, row in self.below(header).items()
         ]
+
+    def _require_phrases(self, rows: Rows, at: int) -> None:
+        for line, row in rows.items():
+            if not _cell(row, at):
+                self.reading.fault(line, f"{self.shown(line)} has no phrase; give one")
+        self.reading.raise_faults()
 
     def shown(self, line: int) -> str:
         return quote(self.reading.lines[line - 1])
@@ -86,7 +94,7 @@ def read_own_entries(path: Path) -> list[Entry]:
     if path.is_dir() or not is_list(reading):
         entries = read_entries(path, formats.read(path).tagset)
     else:
-        entries = [(phrase, kind.casefold()) for phrase, kind in _listed(reading)]
+        entries = [(phrase, _folded(kind)) for phrase, kind in _listed(reading)]
     if not entries:
         raise InputError(f"{path} has no phrases; put one on each line")
     kinds, bare = sorted({kind for _, kind in entries} - {""}), sum(not kind for _, kind in entries)
@@ -103,8 +111,9 @@ def read_own_entries(path: Path) -> list[Entry]:
 
 def _listed(reading: Reading) -> list[Entry]:
     tabs, *sheets, spaces = (_Table.of(reading, separator) for separator in "\t,;| ")
-    table = tabs if tabs.split else max(sheets, key=lambda one: len(one.split))
-    for one in (table, spaces):
+    sheet = max(sheets, key=lambda one: len(one.split))
+    table = tabs if tabs.split else sheet
+    for one in (tabs, sheet, spaces):
         if (entries := _under_header(one)) is not None:
             return entries
     # A few commas in a list are more likely those of its phrases.
@@ -159,7 +168,7 @@ def _at_separator(table: _Table) -> list[Entry]:
     if _is_prose(table) and not is_swapped:
         return table.by_lines()
     # A short list has no room to repeat its kinds.
-    is_short = len(seconds) <= _TITLE_LINES and all(map(_CODE.fullmatch, seconds))
+    is_short = len(seconds) <= _SHORT_LIST and not any(map(str.isdigit, "".join(seconds)))
     if widths == {2} and is_short and not is_swapped:
         return table.by_columns(0, 1)
     cause = "the kind seems to come first" if is_swapped else "column 2 is too varied to be a kind"
@@ -194,7 +203,7 @@ def _is_prose(table: _Table) -> bool:
 
 
 def _are_kinds(cells: Sequence[str]) -> bool:
-    if len({cell.casefold() for cell in cells}) > MAX_KINDS:
+    if len(set(map(_folded, cells))) > MAX_KINDS:
         return False
     return _repeats(cells) or all(
         _CODE.fullmatch(cell) and (cell.isupper() or cell.islower()) for cell in cells
@@ -202,8 +211,12 @@ def _are_kinds(cells: Sequence[str]) -> bool:
 
 
 def _repeats(cells: Sequence[str]) -> bool:
-    return 2 * len({cell.casefold() for cell in cells}) <= len(cells)
+    return 2 * len(set(map(_folded, cells))) <= len(cells)
 
 
-def _cell(row: list[str], at: int | None) -> str:
-    return row[at] if at is not None and at < len(row) else ""
+def _folded(kind: str) -> str:
+    return unicodedata.normalize("NFKC", kind).casefold()
+
+
+def _cell(row: list[str], at: int) -> str:
+    return row[at] if at < len(row) else ""

@@ -25,6 +25,7 @@ def read(tmp_path):
         "My list\nPhrase;Type\n\nNew York;City\nOslo;city\nAna;NAME\n",
         "kind,id,entity\r\ncity,1,New York\r\ncity,2,Oslo\r\nname,3,Ana\r\n",
         "place\ttype\nNew York\tcity\nOslo\tcity\nAna\tname\n",
+        "```tsv\nNew York\tcity\nOslo\t\uff43ity\nAna\tname\n```\n",
         "phrase kind\nNew York city\nOslo city\nAna name\n",
     ],
 )
@@ -65,3 +66,8 @@ def test_what_is_a_kind_and_what_is_part_of_the_phrase(text, expected, read):
 def test_an_ambiguous_list_is_refused(text, cause, read):
     with pytest.raises(InputError, match=rf"list\.txt:1: .*{cause}.*header"):
         read(text)
+
+
+def test_a_kind_needs_a_phrase(read):
+    with pytest.raises(InputError, match=r"list\.txt:3: ',city' has no phrase"):
+        read("phrase,kind\nOslo,city\n,city\n")
