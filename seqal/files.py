@@ -1,6 +1,7 @@
 """Writes that leave either the whole result or nothing."""
 
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -11,12 +12,21 @@ from seqal.errors import SeqalError
 
 StrPath = str | os.PathLike[str]
 
+# What `staged` calls its work until it is whole.
+DRAFT_NAME = re.compile(r"\.[0-9a-f]{12}\.partial")
+
 
 def is_occupied(path: Path) -> bool:
     """Whether writing here would replace something. Empty files and folders hold no work."""
     if path.is_dir():
         return any(path.iterdir())
     return path.is_file() and path.stat().st_size > 0
+
+
+def state_of(path: Path) -> tuple[tuple[int, int], ...]:
+    """It changes when a file, or any in a folder, is edited."""
+    files = sorted(path.rglob("*")) if path.is_dir() else [path]
+    return tuple((about.st_size, about.st_mtime_ns) for about in map(Path.stat, files))
 
 
 def refuse_overwrite(path: Path, overwrite: bool) -> None:

@@ -32,8 +32,7 @@ def may_be_random(tagged: TaggedCorpus) -> bool:
 def stand_in(tagger: Tagger, features: Features, annotations: Annotations) -> Tagger:
     steps = steps_for(int(annotations.taught.sum()), tagger.config)
     lesson = Lesson(min(1, max(_STEP_SHARE, _FEWEST_STEPS / steps)), is_plain=True)
-    config = tagger.config.updated({"head.sizes": []})  # The size has been chosen.
-    return Tagger.fit(features, annotations, config, tagger.source, lesson)
+    return Tagger.fit(features, annotations, tagger.config, tagger.source, lesson)
 
 
 def counts_on(
@@ -46,8 +45,7 @@ def held_back_confusion(
     tagger: Tagger, features: Features, annotations: Annotations
 ) -> Confusion | None:
     """From a share of the answered sentences, which must be whole and a random sample."""
-    corpus = annotations.corpus
-    answered = np.unique(corpus.sentence_of_word[annotations.known])
+    corpus, answered = annotations.corpus, annotations.answered
     if len(answered) < _ONE_IN:
         return None
     # Whole documents would be too few to hold back: one of them can hold most of a label.

@@ -17,6 +17,7 @@ from seqal.files import staged
 from seqal.models.cache import trim
 from seqal.models.cached_features import CachedFeatures
 from seqal.models.features import Features
+from seqal.models.named_files import training_files_key
 from seqal.models.network import Network, fit_features
 from seqal.models.passages import SAMPLE_WORDS
 from seqal.models.sizing import with_size_of
@@ -56,6 +57,7 @@ class Learner:
         pool = history.pool
         if self._features is None or self._features.corpus is not pool:
             if self._source:
+                self._source.require_own_gazetteer()
                 self._features = self._source.featurizer.features(pool, self._cache)
             else:
                 fitted_on = _to_fit(history.pool_parts)
@@ -94,15 +96,20 @@ class Learner:
 
     def tagger(self, history: History, final: bool = False) -> Tagger:
         """The round's model for the answers so far. The `final` one learns from the audit too."""
-        annotations = history.trainable if final else history.unaudited
-        role = "round" if annotations is history.unaudited else "final"
+        final = final and history.trainable.digest != history.unaudited.digest
+        role, annotations = ("final", history.trainable) if final else ("round", history.unaudited)
         features, settings = (
             self.features(history),
             self._config.model_dump(exclude=set(ADJUSTABLE)),
         )
-        lineage = _digest(features.featurizer.key, settings, history.labels)
-        taught = annotations.digest, self._crowd.key(history)
-        key = f"{lineage}-{_digest(taught, features.passages.key)}"
+        lineage = _digest(
+            features.featurizer.key, settings, history.labels, history.holdout.tobytes()
+        )
+        unsampled = annotations.audited.tobytes() if self._config.samples_pool else None
+        taught = annotations.digest, self._crowd.key(history), unsampled
+        key = (
+            f"{lineage}-{_digest(taught, features.passages.key, training_files_key(self._config))}"
+        )
         if role not in self._current or self._current[role][0] != key:
             path = self._own / f"head-{role}-{key}.safetensors"
             tagger = self._load(path, history) or self.fit(
@@ -125,9 +132,15 @@ class Learner:
             return train_successor(*teacher, features, annotations, config, dev)
         return other.fit(history, annotations)
 
-    def fit(self, history: History, annotations: Annotations, lineage: str | None = None) -> Tagger:
+    def fit(
+        self,
+        history: History,
+        annotations: Annotations,
+        lineage: str | None = None,
+        config: Config | None = None,
+    ) -> Tagger:
         """A new model. It may go on from the last round's, if that was of this `lineage`."""
-        features, config = self.features(history), self._config
+        features, config = self.features(history), config or self._config
         start = source = self._renamed_source(history)
         lesson = Lesson()
         if self._source:
@@ -145,6 +158,11 @@ class Learner:
                 start, lesson = last, Lesson(config.training.continued_share)
         fitted = Tagger.fit(features, annotations, config, start, lesson, self._dev(history))
         return replace(fitted, source=source)
+
+    def fit_fold(self, history: History, annotations: Annotations) -> Tagger:
+        """A model of some of the answers, with the size that was chosen for the round's."""
+        sized = self.tagger(history).config if self._config.head.sizes else None
+        return self.fit(history, annotations, config=sized)
 
     def _renamed_source(self, history: History) -> Tagger | None:
         if self._source is None:

@@ -27,14 +27,14 @@ def plan_review(
 ) -> list[Asked]:
     """Disputed entities, by how sure the model is. The suggestion is the model's view."""
     pool, annotations, askable = history.pool, history.unaudited, history.askable("review")
-    answered = np.unique(pool.sentence_of_word[annotations.known])
+    answered = annotations.answered
     shuffled, tagset = np.random.default_rng(config.seed).permutation(answered), annotations.tagset
     costs, disputes = Costs(pool, config.effort, tagset.scheme), []
     for fold in filter(len, np.array_split(shuffled, FOLDS)):
         others = history.trainable.without(fold)
         if not learner.can_predict(others):
             continue
-        posterior = learner.fit(history, others).posterior(learner.features(history), fold)
+        posterior = learner.fit_fold(history, others).posterior(learner.features(history), fold)
         words, path = posterior.words, posterior.best_path
         tags, known, rows = annotations.tags[words], annotations.known[words], np.arange(len(words))
         # A region holds the whole of both the answer's entity and the model's.

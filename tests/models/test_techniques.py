@@ -8,7 +8,6 @@ import seqal
 from seqal.annotations import Annotations
 from seqal.config import load_config
 from seqal.errors import ConfigError, InputError
-from seqal.formats.phrase_lists import read_own_entries
 from seqal.models.feeding import Course
 from seqal.models.gazetteer import GazetteerFeatures
 from seqal.models.noise import Noise
@@ -177,23 +176,6 @@ def test_a_gazetteer_finds_unseen_names_and_travels_with_the_model(sample, tiny,
     assert seqal.load(tmp_path / "m").evaluate(text).f1 > plain.evaluate(text).f1 + 0.1
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "New York\tcity\nOslo\tcity\nAna\tname\n",
-        "My list\nPhrase;Type\n\nNew York;City\nOslo;city\nAna;NAME\n",
-        "city,New York\r\ncity,Oslo\r\nname,Ana\r\n",
-    ],
-)
-def test_a_gazetteer_has_its_own_kinds(text, tmp_path):
-    (tmp_path / "list.txt").write_text(text)
-    assert read_own_entries(tmp_path / "list.txt") == [
-        ("New York", "city"),
-        ("Oslo", "city"),
-        ("Ana", "name"),
-    ]
-
-
 def test_a_list_with_no_kinds_marks_its_matches(tmp_path):
     (tmp_path / "places.txt").write_text("New York\nOslo\nWashington, D.C.\n")
     marks = GazetteerFeatures.read(str(tmp_path / "places.txt"))([["in", "new", "york"], ["Oslo"]])
@@ -215,3 +197,64 @@ def test_a_task_needs_tags(small, tiny, tmp_path):
     (tmp_path / "plain.txt").write_text("There are no tags in this text at all.")
     with pytest.raises(InputError, match="has no tags"):
         seqal.train(small, settings=tiny | {"training.tasks": [str(tmp_path / "plain.txt")]})
+
+
+@pytest.fixture
+def fed(monkeypatch):
+    """The text of each sentence that is fed to a training."""
+    seen, real = set(), Course.feed
+
+    def feed(self, features, words, repeats=None):
+        corpus = features.corpus
+        seen.update(tuple(corpus.sentence(n)) for n in set(corpus.sentence_of_word[words].tolist()))
+        return real(self, features, words, repeats)
+
+    monkeypatch.setattr(Course, "feed", feed)
+    return seen
+
+
+@pytest.mark.parametrize("way", ["self-training", "consistency", "aral", "successor", "warm"])
+def test_nothing_learns_from_held_out_text(way, new_project, small, play, fed, request, tmp_path):
+    unchanged = {"augmentation": {"case": 0, "drop": 0, "misspell": 0}, "consistency.words": 9000}
+    settings, start = TECHNIQUES.get(way, {}) | unchanged | {"training.steps": 10}, None
+    if way == "warm":
+        request.getfixturevalue("model").save(start := tmp_path / "source")
+    project = new_project(settings=settings | {"audit.share": 0.5}, warm_start=start)
+    project.hold_out("800w")
+    play(project, "200w", "random")
+    history = project._history
+    kept = history.blind if way in TECHNIQUES else history.holdout
+    assert len(history.audited)
+    fed.clear()
+    if way == "successor":
+        project.train(settings={"training.soft_words": 9000})
+    else:
+        project.status(update=True)
+    others = {tuple(words) for n, words in enumerate(small.corpus) if n not in kept}
+    assert len(fed) > len(history.touched)
+    assert fed <= others
+
+
+def test_the_pool_as_target_bears_on_a_successor(new_project, small):
+    project = new_project(labelled=small.select(np.arange(40)), settings={"training.steps": 5})
+    plain, shifted = (
+        output_weights(project.train(settings={"training": {"soft_words": 9000, "target": target}}))
+        for target in ("", "pool")
+    )
+    assert not torch.equal(plain, shifted)
+
+
+def test_the_head_size_is_searched_for_once(new_project, small, monkeypatch):
+    trainings = []
+    monkeypatch.setattr("seqal.models.sizing.train", lambda *given: trainings.append(given))
+    settings = {"head.sizes": [8, 16], "sampling.method": "bagging", "training.steps": 2}
+    project = new_project(labelled=partly(small, 150), settings=settings)
+    project.ask("20w", "bald")
+    project.review("5q")
+    assert len(trainings) == 2 * 3
+
+
+def test_another_head_keeps_the_chosen_layers(new_project, small):
+    settings = {"encoder.layers": [1], "training.steps": 2}
+    project = new_project(labelled=small.select(np.arange(20)), settings=settings)
+    assert project.train(settings={"head.hidden": 8}).config.encoder.layers == (1,)

@@ -1,16 +1,14 @@
 """Feeding answered sentences by how much they look like the text that the model is for."""
 
-from pathlib import Path
-
 import numpy as np
 
 from seqal.config import POOL
 from seqal.corpus import Indices, bounds_of
 from seqal.errors import InputError
-from seqal.models.features import Features
+from seqal.models.features import Features, sample_sentences
 from seqal.models.feeding import Course
 from seqal.models.kernels import Floats
-from seqal.models.techniques.tasks import read_once
+from seqal.models.named_files import read_target
 from seqal.runs import chunks
 
 _TARGET_WORDS = 20_000
@@ -26,17 +24,20 @@ def repeats_by_odds(course: Course) -> Indices:
     from sklearn.model_selection import cross_val_predict
 
     features, name = course.features, course.config.training.target
-    source = np.unique(features.corpus.sentence_of_word[course.annotations.taught])
-    theirs = features if name == POOL else features.of(read_once(Path(name)).corpus)
-    target = theirs.passages.sentences(theirs.passages.sample(_TARGET_WORDS))
+    known, sentence_of = course.annotations, features.corpus.sentence_of_word
+    # Soft labels lie on the pool itself, so only answers show what the source is like.
+    source = np.union1d(known.answered, sentence_of[[start for start, _ in known.spans]])
     if name == POOL:
-        target = np.setdiff1d(target, source)
+        theirs, target = features, np.setdiff1d(course.sample(_TARGET_WORDS), source)
+    else:
+        theirs = features.of(read_target(name).corpus)
+        target = sample_sentences(theirs, _TARGET_WORDS)
     repeats = np.ones(len(features.corpus), np.int64)
     if min(len(source), len(target)) < _FOLDS:
         return repeats
     rows = np.vstack([_mean_vectors(features, source), _mean_vectors(theirs, target)])
     if not rows.any():
-        raise InputError("training.target needs word vectors; set words.vectors, or leave it empty")
+        raise InputError("training.target: words.vectors has no vector for any word of the text")
     rows = (rows - rows.mean(0)) / np.linalg.norm(rows.std(0)).clip(1e-6)
     is_target = np.arange(len(rows)) >= len(source)
     # Each sentence is judged by a classifier that has not seen it, or all would look like source.
@@ -48,6 +49,7 @@ def repeats_by_odds(course: Course) -> Indices:
         method="decision_function",
     )
     odds = np.exp(log_odds[: len(source)])
+    repeats[sentence_of[known.taught]] = _USUAL_REPEATS
     repeats[source] = np.round(_USUAL_REPEATS * odds / odds.mean()).clip(1, _MOST_REPEATS)
     return repeats
 
