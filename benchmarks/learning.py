@@ -9,7 +9,7 @@ import seqal
 from seqal.simulation.summary import curves
 
 CORPORA = ("conll2003", "bc5cdr", "wnut17")
-BUDGETS = {"time": ("30min", "1h", "2h", "4h"), "words": ("1000w", "4000w")}
+BUDGETS = {"time": ("30min", "1h", "2h", "2.5h", "4h"), "words": ("1000w", "3000w", "4000w")}
 
 
 def main() -> None:

@@ -6,8 +6,7 @@ import numpy as np
 
 from seqal.annotations import UNSEEN_LABEL_EVIDENCE, Annotations
 from seqal.config import Config
-from seqal.models.features import Features
-from seqal.models.features import sample_sentences as sample_sentences
+from seqal.models.features import Features, sample_sentences
 from seqal.models.kernels import Floats
 from seqal.models.network import Network
 from seqal.models.tagger import Tagger

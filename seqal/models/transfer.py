@@ -7,12 +7,13 @@ from seqal.annotations import Annotations
 from seqal.config import Config
 from seqal.corpus import Corpus
 from seqal.models.checkpoint import checkpoint_marginals
+from seqal.models.features import sample_sentences
 from seqal.models.hub import language_of
 from seqal.models.network import fit_features
 from seqal.models.passages import Passages, comes_in_documents
 from seqal.models.sources import Source
 from seqal.models.tagger import Tagger
-from seqal.models.teaching import DISTILLED_WORDS, renamed, sample_sentences, translated
+from seqal.models.teaching import DISTILLED_WORDS, renamed, translated
 from seqal.tagset import TagSet
 
 
