@@ -20,16 +20,22 @@ def main() -> None:
     options.add_argument("target")
     given = options.parse_args()
     train, test = (read_split(given.data / given.target, s) for s in ("train", given.split))
-    model, cache = given.out / given.source / "multilingual", given.out / given.target / "cache"
-    if not model.exists():
-        seqal.train(read_split(given.data / given.source, "train"), "multilingual").save(model)
+    cache, sources = given.out / given.target / "cache", given.out / given.source
     shared = {"config": "multilingual", "settings": dict(given.settings), "cache": cache}
-
-    with tempfile.TemporaryDirectory() as scratch:
-        project = seqal.Project.create(Path(scratch), train, warm_start=model, **shared)
-        print(f"With no {given.target} labels: {100 * project.evaluate(test).f1:.1f}")
+    models = [sources / f"multilingual-{seed}" for seed in range(given.seeds)]
+    print_row("seed", "the source alone", "self-trained on the pool")
+    for seed, model in enumerate(models):
+        seeded = shared | {"settings": dict(given.settings) | {"seed": seed}}
+        if not model.exists():
+            source = read_split(given.data / given.source, "train")
+            seqal.train(source, **seeded | {"cache": sources / "cache"}).save(model)
+        with tempfile.TemporaryDirectory() as scratch:
+            project = seqal.Project.create(Path(scratch), train, warm_start=model, **seeded)
+            tagger = seqal.load(model)
+            alone = tagger.evaluate(test, tagger.featurizer.features(test.corpus, cache))
+            print_row(seed, *(f"{100 * one.f1:.2f}" for one in (alone, project.evaluate(test))))
     print_row("start", "strategy", *BUDGETS, "all labels")
-    for start, source in {"warm": model, "cold": None}.items():
+    for start, source in {"warm": models[0], "cold": None}.items():
         out = given.out / given.target / f"{given.split}-{start}"
         results = seqal.simulate(
             train, test, out, budgets=BUDGETS, seeds=given.seeds, warm_start=source, **shared
