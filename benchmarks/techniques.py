@@ -77,7 +77,7 @@ def main() -> None:
             for technique, settings in techniques(given.data, name, given.split).items():
                 if given.only and technique not in given.only:
                     continue
-                settings |= {"seed": seed} | dict(given.settings)
+                settings |= {"seed": seed, "final.self_training": False} | dict(given.settings)
                 model = project.train(settings=settings)
                 for column, text in tests.items():
                     features = model.featurizer.features(text.corpus, cache)

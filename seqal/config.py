@@ -157,6 +157,12 @@ class TrainingConfig(_Section):
     target: str
 
 
+class FinalConfig(_Section):
+    steps_times: Annotated[float, Field(ge=1, le=100)]
+    rate_times: Positive
+    self_training: bool
+
+
 class SelfTrainingConfig(_Section):
     method: Literal["none", "confident", "ceal"]
     words: Count
@@ -211,6 +217,7 @@ class Config(_Section):
     words: WordsConfig
     decoder: DecoderConfig
     training: TrainingConfig
+    final: FinalConfig
     self_training: SelfTrainingConfig
     augmentation: AugmentationConfig
     consistency: ConsistencyConfig
@@ -236,6 +243,22 @@ class Config(_Section):
     @property
     def uses_transformer(self) -> bool:
         return not self.is_word_level or self.words.vectors == "transformer"
+
+    @property
+    def for_final_model(self) -> "Config":
+        """With the slower training that a frozen encoder's head gets when no round waits."""
+        if self.model.encoder != "frozen":
+            return self
+        final, training, method = self.final, self.training, self.self_training.method
+        return self.updated(
+            {
+                "training.steps": round(training.steps * final.steps_times),
+                "training.learning_rate": training.learning_rate * final.rate_times,
+                "self_training.method": "confident"
+                if final.self_training and method == "none"
+                else method,
+            }
+        )
 
     @property
     def samples_pool(self) -> bool:

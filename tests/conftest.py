@@ -27,6 +27,9 @@ def tiny():
         "head.input_noise": 0.2,
         "training.steps": 60,
         "training.learning_rate": 0.01,
+        "final.steps_times": 1,
+        "final.rate_times": 1,
+        "final.self_training": "false",
     }
 
 

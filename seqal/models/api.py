@@ -40,7 +40,7 @@ def train(
     settled = pin_encoder(settled, tagged.corpus)
     features = fit_features(tagged.corpus, settled, Path(cache) if cache else None)
     annotations = Annotations.from_tagged(tagged)
-    tagger = Tagger.fit(features, annotations, settled)
+    tagger = Tagger.fit(features, annotations, settled, lesson=Lesson(is_final=True))
     if is_cheap(settled) and may_be_random(tagged):
         confusion = held_back_confusion(tagger, features, annotations)
         tagger = replace(tagger, confusion=Carried(confusion))

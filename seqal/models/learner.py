@@ -95,8 +95,11 @@ class Learner:
         return bool(annotations.tagset.labels and (annotations.taught.any() or self.is_warm))
 
     def tagger(self, history: History, final: bool = False) -> Tagger:
-        """The round's model for the answers so far. The `final` one learns from the audit too."""
-        final = final and history.trainable.digest != history.unaudited.digest
+        """The round's model for the answers so far. The `final` one has the audit too, and time."""
+        config = self._config.for_final_model if final else self._config
+        final = final and (
+            config != self._config or history.trainable.digest != history.unaudited.digest
+        )
         role, annotations = ("final", history.trainable) if final else ("round", history.unaudited)
         features, settings = (
             self.features(history),
@@ -105,7 +108,7 @@ class Learner:
         lineage = _digest(
             features.featurizer.key, settings, history.labels, history.holdout.tobytes()
         )
-        unsampled = annotations.audited.tobytes() if self._config.samples_pool else None
+        unsampled = annotations.audited.tobytes() if config.samples_pool else None
         taught = annotations.digest, self._crowd.key(history), unsampled
         key = (
             f"{lineage}-{_digest(taught, features.passages.key, training_files_key(self._config))}"
@@ -113,7 +116,7 @@ class Learner:
         if role not in self._current or self._current[role][0] != key:
             path = self._own / f"head-{role}-{key}.safetensors"
             tagger = self._load(path, history) or self.fit(
-                history, self._crowd.settled(history, annotations), lineage
+                history, self._crowd.settled(history, annotations), lineage, final=final
             )
             self._save(tagger, path, role)
             self._current[role] = key, tagger
@@ -130,7 +133,7 @@ class Learner:
             teacher = self.tagger(history, final=True), self.features(history)
             features, dev = other.features(history), other._dev(history)
             return train_successor(*teacher, features, annotations, config, dev)
-        return other.fit(history, annotations)
+        return other.fit(history, annotations, final=True)
 
     def fit(
         self,
@@ -138,6 +141,7 @@ class Learner:
         annotations: Annotations,
         lineage: str | None = None,
         config: Config | None = None,
+        final: bool = False,
     ) -> Tagger:
         """A new model. It may go on from the last round's, if that was of this `lineage`."""
         features, config = self.features(history), config or self._config
@@ -156,6 +160,7 @@ class Learner:
             paths = self._own.glob(f"head-round-{lineage}-*")
             if last := next(filter(None, (self._load(path, history) for path in paths)), None):
                 start, lesson = last, Lesson(config.training.continued_share)
+        lesson = replace(lesson, is_final=final)
         fitted = Tagger.fit(features, annotations, config, start, lesson, self._dev(history))
         return replace(fitted, source=source)
 

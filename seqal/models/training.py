@@ -43,7 +43,7 @@ class Lesson:
     `repeats` is how often each sentence is fed in a pass. `penalty` is added to the loss once a
     pass. With a `judge`, the weights that it scores highest along the way are kept. In the end
     the weights move only `reach` of the way from where they began. A plain lesson leaves out
-    the techniques that the settings ask for.
+    the techniques that the settings ask for, and a final one follows `[final]`.
     """
 
     step_share: float = 1
@@ -52,12 +52,14 @@ class Lesson:
     penalty: Callable[[], Tensor] | None = None
     judge: Callable[[], float] | None = None
     is_plain: bool = False
+    is_final: bool = False
 
 
 def train(
     network: Network, features: Features, annotations: Annotations, config: Config, lesson: Lesson
 ) -> None:
     """Fit a network to the decoder's partial likelihood."""
+    config = config.for_final_model if lesson.is_final else config
     taught, random = np.flatnonzero(annotations.taught), np.random.default_rng(config.seed)
     course = Course(network, features, annotations, config, random, Noise(random))
     repeats = lesson.repeats

@@ -16,6 +16,9 @@ from seqal.models.tagger import Tagger
 from seqal.models.teaching import DISTILLED_WORDS, renamed, translated
 from seqal.tagset import TagSet
 
+# A student that must hold to its labels under pressure copies fewer of its teacher's mistakes.
+_ADVERSARIAL_STEP = 0.04
+
 
 def starting_model(
     source: Source, tagset: TagSet, config: Config, pool: Corpus, cache: Path | None
@@ -49,4 +52,14 @@ def starting_model(
     features = (
         alike.featurizer.features(pool, cache) if alike else fit_features(pool, config, cache)
     )
-    return replace(Tagger.fit(features, annotations, config, alike), language=language)
+    step = config.training.adversarial or (
+        _ADVERSARIAL_STEP if config.model.encoder == "frozen" else 0
+    )
+    student = Tagger.fit(
+        features, annotations, config.updated({"training.adversarial": step}), alike
+    )
+    return replace(
+        student,
+        config=student.config.updated({"training": config.training.model_dump()}),
+        language=language,
+    )

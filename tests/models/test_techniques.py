@@ -258,3 +258,17 @@ def test_another_head_keeps_the_chosen_layers(new_project, small):
     settings = {"encoder.layers": [1], "training.steps": 2}
     project = new_project(labelled=small.select(np.arange(20)), settings=settings)
     assert project.train(settings={"head.hidden": 8}).config.encoder.layers == (1,)
+
+
+@pytest.mark.parametrize(
+    "change", [{"steps_times": 3}, {"rate_times": 0.4}, {"self_training": True}]
+)
+def test_final_settings_change_the_saved_model_and_not_the_rounds(change, new_project, small):
+    plain, careful = (
+        new_project(name, labelled=partly(small, 60), settings={"final": final})
+        for name, final in (("plain", {}), ("careful", change))
+    )
+    weights = output_weights(careful.train())
+    assert not torch.equal(weights, output_weights(plain.train()))
+    assert torch.equal(weights, output_weights(seqal.Project.open(careful.path).train()))
+    assert careful.ask("100w") == plain.ask("100w")
