@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from seqal.annotations import Annotations
 from seqal.config import Config
 from seqal.corpus import Corpus
@@ -16,7 +18,6 @@ from seqal.models.tagger import Tagger
 from seqal.models.teaching import DISTILLED_WORDS, renamed, translated
 from seqal.tagset import TagSet
 
-# A student that must hold to its labels under pressure copies fewer of its teacher's mistakes.
 _ADVERSARIAL_STEP = 0.04
 
 
@@ -31,6 +32,7 @@ def starting_model(
     names, alike, language = source.matched(tagset), None, language_of(pool)
     # It gets only the labels that the source can teach, so that the rest are known to be new.
     tagset = TagSet(tuple(one for one in tagset.labels if one in names.values()), tagset.scheme)
+    is_foreign = False
     if source.folder is None:
         passages = Passages(pool, comes_in_documents(pool))
         chosen = passages.sample(DISTILLED_WORDS)
@@ -40,26 +42,25 @@ def starting_model(
         teacher = Tagger.load(source.folder)
         if teacher.config.shape == config.shape:
             alike = renamed(teacher, names, config)
-            is_at_home = teacher.language == language
-            if is_at_home and len(tagset.labels) == len(teacher.tagset.labels):
+            is_foreign = teacher.language != language
+            if not is_foreign and len(tagset.labels) == len(teacher.tagset.labels):
                 return replace(alike, language=language)
         taught = teacher.featurizer.features(pool, cache)
         sentences = sample_sentences(taught, DISTILLED_WORDS)
         marginals = teacher.posterior(taught, sentences).marginals
 
-    soft = pool.words_of(sentences), translated(marginals, source.tagset, tagset, names)
-    annotations = replace(Annotations.empty(pool, tagset), soft=soft)
+    chances, taught_by = translated(marginals, source.tagset, tagset, names), config
+    if is_foreign and config.model.encoder == "frozen":
+        # Softer labels, a lower rate and an adversary all make it copy fewer of those mistakes.
+        rate = config.for_final_model.training.learning_rate
+        taught_by = config.updated(
+            {"training": {"learning_rate": rate, "adversarial": _ADVERSARIAL_STEP}}
+        )
+        chances = np.sqrt(chances)
+    annotations = replace(Annotations.empty(pool, tagset), soft=(pool.words_of(sentences), chances))
     features = (
         alike.featurizer.features(pool, cache) if alike else fit_features(pool, config, cache)
     )
-    step = config.training.adversarial or (
-        _ADVERSARIAL_STEP if config.model.encoder == "frozen" else 0
-    )
-    student = Tagger.fit(
-        features, annotations, config.updated({"training.adversarial": step}), alike
-    )
-    return replace(
-        student,
-        config=student.config.updated({"training": config.training.model_dump()}),
-        language=language,
-    )
+    student = Tagger.fit(features, annotations, taught_by, alike)
+    own = student.config.model_copy(update={"training": config.training})
+    return replace(student, config=own, language=language)

@@ -111,6 +111,14 @@ def test_confident_tags_keep_the_answers_and_are_mostly_right(method, model, sma
     assert is_whole.all() == (method == "ceal")
 
 
+def test_a_guess_never_overrules_a_yes_no_answer(model, small):
+    course = course_of(model, partly(small, 50), {"self_training.confidence": 0.5})
+    word = int(np.flatnonzero(confident_tags(course).begins)[-1])
+    no_entity = np.arange(len(model.tagset.labels) + 1) == len(model.tagset.labels)
+    denied = replace(course.annotations, spans={(word, word + 1): no_entity})
+    assert not confident_tags(replace(course, annotations=denied)).known[word]
+
+
 def test_copies_swap_entities_within_a_label_and_keep_their_tags(small):
     def entities(text):
         return [

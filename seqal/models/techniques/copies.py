@@ -85,7 +85,7 @@ def _rearranged(
     word, tags = own.start, annotations.tags
     while word < own.stop:
         if word in spans and chance.random() < settings.swap:
-            # The next round a ring of hashes, which a few new answers seldom change.
+            # The next one on a ring of hashes, which a few new answers seldom change.
             ring = entities[int(tags[word])]
             kept += ring[bisect.bisect(ring, (chance.getrandbits(64),)) % len(ring)][1]
             word = spans[word]

@@ -42,11 +42,15 @@ def confident_tags(course: Course) -> Annotations:
     """The answers, and the network's surest tags for a sample of the rest."""
     settings, known = course.config.self_training, course.annotations
     sentences = course.sample(settings.words)
+    if not len(sentences):
+        return known
     words = known.corpus.words_of(sentences)
     runs = Runs.of_sentences(np.diff(known.corpus.sentence_bounds)[sentences])
     scores = course.network.score(course.features, words)
     marginals, path, _ = course.network.decoder.infer(scores, runs, known.evidence(words))
     chances, doubt = marginals[np.arange(len(path)), path], 1 - settings.confidence
+    for span in known.spans:  # A guess must not overrule a yes-no answer.
+        chances[slice(*np.searchsorted(words, span))] = -1
     # An entity is taken whole or not at all. CEAL (Wang et al. 2017) takes whole sentences.
     firsts = np.flatnonzero(~known.tagset.continues[path])
     if settings.method == "ceal":
