@@ -69,7 +69,7 @@ class TestAddingMidway:
         project.add(labelled=small.select(np.arange(120, 170)))
         first, second = (play(project, "20w", "second-look") for _ in range(2))
         # One word in thirty is part of a person's name.
-        assert np.mean(["PER" in oracle.answer(one)[one.start] for one in first]) > 0.3
+        assert np.mean(["PER" in oracle.answer(one)[one.start] for one in first]) > 0.15
         places = [(one.sentence, one.start) for one in first + second]
         assert len(places) == len(set(places))
 

@@ -22,7 +22,7 @@ ID, WORD, SUGGESTION, ANSWER, ACCEPT = 0, 2, 5, 6, 7
 def project(new_project):
     labels = ["PER", "ORG", "LOC", *(f"A_LONG_LABEL_{number}" for number in range(100))]
     project = new_project(pool=POOL, labels=labels)
-    project._reserve(lambda *_: (PLAN, None), "9q", "fixed", None)
+    project._reserve(lambda *_: (PLAN, None, None), "9q", "fixed", None)
     return project
 
 

@@ -128,7 +128,7 @@ class DoccanoWithRelations(Doccano):
 
 
 def ask(project, plan):
-    project._reserve(lambda *_: (plan, None), "9q", "fixed", None)
+    project._reserve(lambda *_: (plan, None, None), "9q", "fixed", None)
     return project
 
 

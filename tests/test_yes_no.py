@@ -106,7 +106,8 @@ def test_found_entities_are_typed_first_and_exported(new_project, small, strateg
         project.answer_all(seqal.Reply.to(one, oracle.verdict(one)) for one in questions)
         project.release()
         asked += [(one.sentence, one.start, one.node) for one in questions]
-    assert 25 <= len(asked) == len(set(asked)) < 100
+    # Each question rules out at least one of the six labels.
+    assert 25 <= len(asked) == len(set(asked)) <= 25 * 5
     typed = project.export(whole_pool=True).sentence_tags()
     assert [(n, *span) for n, tags in enumerate(typed) for span in spans_of(tags)] == spans
 
