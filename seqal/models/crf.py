@@ -11,6 +11,7 @@ from seqal.corpus import Indices
 from seqal.errors import ModelError
 from seqal.models import kernels
 from seqal.models.kernels import Doubles, Floats
+from seqal.models.path_sums import Sums, forward_backward
 from seqal.runs import Runs
 from seqal.tagset import TagSet
 
@@ -47,13 +48,10 @@ class CRF(torchcrf.CRF):
         evidence: Floats | None = None,
         count_pairs: bool = False,
         outlook: Doubles | None = None,
-    ) -> tuple[Doubles, Floats, Doubles]:
+    ) -> Sums:
         """Each run's log Z, each word's tag probabilities, and the expected tag pairs if asked."""
-        result: tuple[Doubles, Floats, Doubles] = kernels.forward_backward(
-            *self._arguments(emissions, runs, evidence),
-            count_pairs,
-            np.empty((0, 0)) if outlook is None else outlook,
-        )
+        arguments = self._arguments(emissions, runs, evidence)
+        result = forward_backward(*arguments, count_pairs=count_pairs, outlook=outlook)
         _require_a_path(result[0])
         return result
 

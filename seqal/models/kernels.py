@@ -1,4 +1,4 @@
-"""Forward-backward and Viterbi over ragged arrays, compiled by numba.
+"""The best tag sequences over ragged arrays, compiled by numba.
 
 Shapes: `emissions` and `evidence` are (words, tags); `transitions` is (tags, tags), from and to;
 `starts` and `ends` are (tags,). Scores are logarithms, with minus infinity for what is illegal.
@@ -15,91 +15,12 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 # Reordering sums lets them vectorise; full fast-math would also assume away the infinities.
-_compile = njit(
+compile_chain = njit(
     cache=True, nogil=True, fastmath={"reassoc", "contract", "arcp"}, error_model="numpy"
 )
 
-# No allowed tag falls further than this below a word's best, so that no legal path underflows.
-_LOG_FLOOR = -150.0
 
-
-@_compile
-def forward_backward(
-    emissions: Floats,
-    evidence: Floats,
-    bounds: Ints,
-    opens: Flags,
-    closes: Flags,
-    starts: Doubles,
-    transitions: Doubles,
-    ends: Doubles,
-    count_pairs: bool,
-    outlook: Doubles,
-) -> tuple[Doubles, Floats, Doubles]:
-    """Each run's log normalizer, each word's marginals, and the expected count of each tag pair.
-
-    Unless `outlook` is empty, it gets each word's weight for each tag from there to the run's end.
-    It works on rescaled probabilities, so that the inner loops hold no exponentials.
-    """
-    tags = emissions.shape[1]
-    longest = 0
-    for run in range(len(opens)):
-        longest = max(longest, bounds[run + 1] - bounds[run])
-    step, first, last = np.exp(transitions), np.exp(starts), np.exp(ends)
-    log_z = np.zeros(len(opens))
-    marginals = np.empty(emissions.shape, np.float32)
-    pairs = np.zeros((tags, tags))
-    local, forward = np.empty((longest, tags)), np.empty((longest, tags))
-    backward, ahead, scale = np.empty(tags), np.empty(tags), np.empty(longest)
-
-    for run in range(len(opens)):
-        offset, length = bounds[run], bounds[run + 1] - bounds[run]
-        for i in range(length):
-            word, peak = offset + i, -np.inf
-            for b in range(tags):
-                if evidence[word, b] > 0:
-                    peak = max(peak, emissions[word, b])
-            for b in range(tags):
-                weight = np.float64(evidence[word, b])
-                if weight > 0:
-                    weight *= np.exp(max(emissions[word, b] - peak, _LOG_FLOOR))
-                local[i, b] = weight * last[b] if i == length - 1 and closes[run] else weight
-                forward[i, b] = 0.0 if i else first[b] if opens[run] else 1.0
-            if i:
-                for a in range(tags):
-                    before = forward[i - 1, a]
-                    if before > 0:
-                        for b in range(tags):
-                            forward[i, b] += before * step[a, b]
-            total = 0.0
-            for b in range(tags):
-                forward[i, b] *= local[i, b]
-                total += forward[i, b]
-            for b in range(tags):
-                forward[i, b] /= total
-            scale[i] = total
-            log_z[run] += np.log(total) + peak
-
-        backward[:] = 1.0
-        for i in range(length - 1, -1, -1):
-            for b in range(tags):
-                marginals[offset + i, b] = forward[i, b] * backward[b]
-                ahead[b] = local[i, b] * backward[b] / scale[i]
-            if len(outlook):
-                outlook[offset + i] = ahead
-            for a in range(tags if i else 0):
-                before, total = forward[i - 1, a], 0.0
-                if before > 0:
-                    for b in range(tags):
-                        total += step[a, b] * ahead[b]
-                    if count_pairs:
-                        for b in range(tags):
-                            pairs[a, b] += before * ahead[b]
-                backward[a] = total
-    return log_z, marginals, pairs * step
-
-
-@_compile
+@compile_chain
 def viterbi(
     emissions: Floats,
     evidence: Floats,
@@ -148,7 +69,7 @@ def viterbi(
     return path, scores
 
 
-@_compile
+@compile_chain
 def best_scores(
     emissions: Floats,
     evidence: Floats,

@@ -144,6 +144,23 @@ def test_long_and_extreme_input_stays_finite():
     assert 0 < crf.loss(emissions, sentence(2000), evidence) < np.inf
 
 
+def test_a_favoured_tag_that_cannot_be_reached_spoils_nothing():
+    emissions, evidence = np.zeros((2, 50, 5), np.float32)
+    outside, inside = SPANS.index["O"], SPANS.index["I-LOC"]
+    emissions[:, inside], evidence[:, [outside, inside]] = 100, 1
+    marginals = CRF(SPANS).marginals(emissions, sentence(50), evidence)[1]
+    np.testing.assert_allclose(marginals[:, outside], 1, atol=1e-5)
+
+
+@pytest.mark.parametrize("opens, closes", list(itertools.product([True, False], repeat=2)))
+def test_one_weakly_allowed_tag_a_word_equals_enumeration(opens, closes):
+    crf, emissions = random_crf(SPANS, 4)
+    evidence = evidence_of(["B-LOC", "I-LOC", "O", "B-PER"]) * np.float32([[1], [0.5], [1], [0.9]])
+    runs = Runs(np.array([0, 4]), np.array([opens]), np.array([closes]))
+    expected = enumerated_loss(crf, SPANS, emissions, evidence, opens, closes)
+    assert_same_loss(crf, emissions, crf.loss(emissions, runs, evidence), expected)
+
+
 def test_impossible_evidence_and_wrong_shapes_are_refused():
     emissions = np.zeros((2, 5), np.float32)
     outside_then_inside = np.eye(5, dtype=np.float32)[[0, 2]]

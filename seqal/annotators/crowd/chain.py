@@ -9,6 +9,7 @@ from seqal.annotators.crowd.candidates import Candidates
 from seqal.corpus import Indices
 from seqal.models import kernels
 from seqal.models.kernels import Doubles
+from seqal.models.path_sums import forward_backward
 from seqal.runs import Runs, chunks
 
 # A kernel costs the square of the tags that it is given, and few words have few candidates.
@@ -69,7 +70,7 @@ class Chain:
         chances, expected = np.ones(len(scores)), np.zeros(self._tagset.legal.shape)
         np.add.at(expected, self._settled_pairs, 1)
         for part, arguments in zip(self._parts, self._arguments(scores, counts), strict=True):
-            _, marginals, pairs = kernels.forward_backward(*arguments, True, np.empty((0, 0)))
+            _, marginals, pairs = forward_backward(*arguments, count_pairs=True)
             chances[part.candidates] = marginals[part.cells]
             expected[np.ix_(part.tags, part.tags)] += pairs
         tags = np.bincount(self._candidates.tag, chances, len(self._tagset)).astype(np.float64)
