@@ -1,5 +1,6 @@
 """Yes-no questions, and looking for rare labels."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -15,6 +16,7 @@ from seqal.models.decoders.chain import CRFDecoder
 from seqal.models.denials import denial_loss
 from seqal.runs import Runs
 from seqal.selection import rounds, yesno
+from seqal.selection.strategies import AUTO
 from seqal.simulation.oracle import Oracle
 from seqal.store.hints import with_verdicts
 from seqal.tagset import TagSet, spans_of
@@ -163,7 +165,8 @@ def test_find(new_project, sample, oracle):
     assert hits(project.find("EVENT"), oracle, "EVENT") >= 3
 
 
-def test_auto_gives_a_scarce_label_its_share(new_project, sample, oracle, monkeypatch):
+@pytest.mark.parametrize("auto", ["auto", replace(AUTO, name="mine")], ids=["named", "copied"])
+def test_auto_gives_a_scarce_label_its_share(auto, new_project, sample, oracle, monkeypatch):
     rows = sample.sentence_tags()
     others = [n for n in range(400) if "B-EVENT" not in rows[n]]
     seeds = [n for n, tags in enumerate(rows) if "B-EVENT" in tags][:3]
@@ -171,10 +174,10 @@ def test_auto_gives_a_scarce_label_its_share(new_project, sample, oracle, monkey
         pool=sample, labelled=sample.select(np.unique(others + seeds)), settings={"audit.share": 0}
     )
     monkeypatch.setattr(rounds, "SCARCE_LABEL_SHARE", 0.9)
-    sought = hits(project.ask("20q"), oracle, "EVENT")
+    sought = hits(project.ask("20q", auto), oracle, "EVENT")
     project.release()
     monkeypatch.setattr(rounds, "SCARCE_LABEL_SHARE", 0)
-    assert sought > hits(project.ask("20q"), oracle, "EVENT")
+    assert sought > hits(project.ask("20q", auto), oracle, "EVENT")
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from seqal.selection.pace import Pace
 from seqal.selection.picking import within_budget
 from seqal.selection.rare import scarce_labels
 from seqal.selection.scores import least_confidence
-from seqal.selection.strategies import AUTO, LIKELY_SECOND_LOOK, SECOND_LOOK, seeking
+from seqal.selection.strategies import LIKELY_SECOND_LOOK, SECOND_LOOK, seeking
 from seqal.selection.strategy import Strategy
 from seqal.selection.views import View, drawn, next_view, with_doubtful
 from seqal.selection.yesno import Quiz, nodes_of
@@ -78,7 +78,7 @@ class Round:
         def part(share: float, chooser: Strategy) -> list[Asked]:
             return self._choose(replace(budget, amount=self.left * share), chooser)
 
-        if strategy is AUTO:
+        if strategy.tends_labels:
             looks = SECOND_LOOK if history.label_just_added else LIKELY_SECOND_LOOK
             extras = [(SECOND_LOOK_SHARE, looks)]
             if self.learner and (scarce := scarce_labels(history.unaudited)):

@@ -31,6 +31,7 @@ AUTO = Strategy(
     extent="regions",
     pick=varied,
     starts_cold=True,
+    tends_labels=True,
 )
 RANDOM = Strategy("random", "Drawn uniformly: the baseline.", uses_model=False, local=True)
 SECOND_LOOK = replace(
@@ -39,6 +40,7 @@ SECOND_LOOK = replace(
     summary="Earlier answers, likeliest first, that may have a label added since.",
     score=scores.new_label_chance,
     kind="second-look",
+    tends_labels=False,
 )
 LIKELY_SECOND_LOOK = replace(SECOND_LOOK, score=_likely_new_label, pick=_only_the_likely)
 
@@ -206,5 +208,10 @@ STRATEGIES = {strategy.name: strategy for strategy in _ALL}
 def seeking(labels: Sequence[str], like: Vectors | None = None) -> Strategy:
     name = ":".join(["find", *labels])
     return replace(
-        AUTO, name=name, score=Seeker(labels, like), whole_pool=True, sought=tuple(labels)
+        AUTO,
+        name=name,
+        score=Seeker(labels, like),
+        whole_pool=True,
+        sought=tuple(labels),
+        tends_labels=False,
     )

@@ -34,7 +34,8 @@ class Strategy:
     that does not use the model draws evenly on the pool, with nothing encoded. A `local` score
     depends on its own sentence alone, so that it can judge a stream. With a `criterion`, the
     questions are yes or no. `whole_pool` waits for all of it to be encoded, or for as much as a
-    search covers, and `sought` are labels that the project must have.
+    search covers, and `sought` are labels that the project must have. One that `tends_labels`
+    first spends a share of the budget on labels that are new or scarce.
     """
 
     name: str
@@ -53,6 +54,7 @@ class Strategy:
     criterion: Criterion | None = None
     whole_pool: bool = False
     sought: tuple[str, ...] = ()
+    tends_labels: bool = False
 
     def with_option(self, option: str) -> "Strategy":
         named = replace(self, name=f"{self.name}:{option}")

@@ -10,7 +10,6 @@ from typing import Any
 from seqal.config import Config
 from seqal.project import Project
 from seqal.selection.budget import Budget, Costs
-from seqal.selection.strategies import STRATEGIES
 from seqal.selection.strategy import Strategy
 from seqal.simulation.oracle import Crowd, Oracle
 from seqal.simulation.run import Run, Schedule
@@ -69,13 +68,12 @@ class Bench:
 
     def run(
         self,
-        strategy: Strategy | str,
+        strategy: Strategy,
         seed: int,
         points: Mapping[str, Budget],
         schedule: Schedule,
         labelers: Sequence[object],
     ) -> dict[str, Any]:
-        strategy = STRATEGIES[strategy] if isinstance(strategy, str) else strategy
         # The stopping rules see the audit if there is one, and the test set if not.
         sees_test = self.config.simulation.stopping and not self.config.audit.share
         with self._project(seed, test=self.test if sees_test else None) as project:
@@ -106,11 +104,6 @@ class Bench:
             project.accounts = self.out
             project.encode()
             yield project
-
-
-def to_send(strategy: Strategy) -> Strategy | str:
-    """seqal's own go by name, since a project knows `auto` by its identity, which a copy lacks."""
-    return strategy.name if STRATEGIES.get(strategy.name) is strategy else strategy
 
 
 def _arrived(

@@ -16,7 +16,7 @@ from seqal.models.sources import Source
 from seqal.selection.budget import Budget
 from seqal.selection.finding import find_strategy, fingerprint
 from seqal.selection.strategy import Strategy
-from seqal.simulation.bench import Bench, Job, to_send
+from seqal.simulation.bench import Bench, Job
 from seqal.simulation.journal import Journal, labeler_key
 from seqal.simulation.run import Schedule
 from seqal.simulation.summary import summarise
@@ -103,9 +103,7 @@ def simulate(
             for strategy, seed in cells:
                 how = settled.model_dump(exclude=_GRID), fingerprint(strategy, settled)
                 keys.append((*how, seed, points, [*map(labeler_key, labelers)]))
-                jobs.append(
-                    methodcaller("run", to_send(strategy), seed, points, schedule, labelers)
-                )
+                jobs.append(methodcaller("run", strategy, seed, points, schedule, labelers))
             missing = [number for number, key in enumerate(keys) if journal.find(key) is None]
             advance(len(keys) - len(missing))
             if missing:

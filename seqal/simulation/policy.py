@@ -55,7 +55,7 @@ def train_policy(
                 settings={"seed": seed, "audit.share": 0},
                 cache=Path(scratch) / "cache",
             )
-            Run(project, replace(AUTO, score=watch), oracle).spend(limit)
+            Run(project, replace(AUTO, score=watch, tends_labels=False), oracle).spend(limit)
     if not seen:
         raise InputError("no round had a model to learn from; give more text, budget or seeds")
     moments = np.mean(seen, 0)
