@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any
 from torch import Tensor
 
 from seqal.config import Config
+from seqal.models import int8
 from seqal.models.cache import Vectors
 from seqal.models.hardware import compute_type, transformer_device, uses_int8
+from seqal.models.hub import description_in, encoder_folder
 from seqal.models.transformer import Passage
+from seqal.spread.cluster import ClusterError
 from seqal.spread.luggage import Carried
 
 if TYPE_CHECKING:
@@ -60,10 +63,23 @@ class Encoding:
     def __reduce__(self) -> tuple[Any, ...]:
         config = self.featurizer.config
         sent = SentConfig(config, encoder_files(config))
-        return _encoding, (type(self.featurizer), sent, self.featurizer.tensors())
+        return _encoding, (type(self.featurizer), sent, self.featurizer.tensors(), _in_int8(config))
+
+
+def _in_int8(config: Config) -> bool:
+    return uses_int8(config.hardware, transformer_device()) and int8.supports(
+        description_in(encoder_folder(config.encoder))
+    )
 
 
 def _encoding(
-    kind: type["CachedFeaturizer"], config: Config, tensors: dict[str, Tensor]
+    kind: type["CachedFeaturizer"], config: Config, tensors: dict[str, Tensor], in_int8: bool
 ) -> Encoding:
+    # The sender caches the features as its own, and int8 changes them by more than rounding does.
+    if in_int8 and not _in_int8(config):
+        raise ClusterError(
+            "this machine encodes in int8, and a Ray node cannot, as it uses a GPU or lacks AVX2; "
+            "start Ray on nodes that have a GPU with SEQAL_DEVICE=cpu or, to use any hardware, "
+            "make the project with --set hardware.precision=bfloat16 or float32"
+        )
     return Encoding(kind.from_tensors(config, tensors))

@@ -1,11 +1,14 @@
+import pickle
+
 import numpy as np
 import pytest
 import torch
 
 from seqal.config import load_config
-from seqal.models import hub, int8_kernels
+from seqal.models import hub, int8_kernels, sending
 from seqal.models.hardware import CPU, side_by_side, uses_int8
 from seqal.models.transformer import Transformer
+from seqal.spread.cluster import ClusterError
 
 pytestmark = pytest.mark.skipif(
     not uses_int8(load_config().hardware, CPU), reason="int8 needs an x86 processor"
@@ -53,3 +56,11 @@ def test_the_softmax_holds_far_from_zero():
     expected = torch.from_numpy(scores / 4).softmax(1).numpy()
     int8_kernels.softmax(scores.view(np.int32), 0.25)
     assert np.allclose(scores, expected, atol=1e-3)
+
+
+def test_a_worker_without_int8_does_not_encode_for_a_cache_that_has_it(model, monkeypatch):
+    sent = pickle.dumps(sending.Encoding(model.featurizer))
+    pickle.loads(sent)
+    monkeypatch.setattr(sending, "transformer_device", lambda: torch.device("cuda"))
+    with pytest.raises(ClusterError, match=r"int8.*hardware\.precision"):
+        pickle.loads(sent)
