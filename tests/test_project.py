@@ -224,3 +224,12 @@ def test_test_scores_are_kept(new_project, small, play):
     f1 = project.evaluate().f1
     (point,) = seqal.Project.open(project.path).status().curve
     assert (point.f1, point.words_labelled) == (f1, project.status().words_labelled)
+
+
+def test_the_test_curve_is_of_round_models_alone(new_project, small, play):
+    project = new_project(test=small, settings={"training.steps": 10, "final.steps_times": 6})
+    play(project, "300w")
+    project.ask("20w")
+    curve = project.status().curve
+    assert project.evaluate().f1 > curve[-1].f1
+    assert project.status(update=True).curve == curve

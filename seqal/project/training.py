@@ -58,10 +58,10 @@ class Training(Encoding):
             return advice_of(history, self.config)
 
     def status(self, *, update: bool = False) -> Status:
-        """With `update`, first train and score the model for the latest answers."""
+        """With `update`, first train and score the round's model for the latest answers."""
         with self._reading() as history:
-            if update and self.can_train() and history.held_out("test"):
-                self.evaluate()
+            if update:
+                self._keep_test_score()
             if update and (checkpoint := self._checkpoint(history)):
                 with self._writing() as (history, transaction):
                     transaction.append("checkpoint", vars(checkpoint))
@@ -81,13 +81,9 @@ class Training(Encoding):
                 return self._score_blind(history, model)
             if model:
                 return model.evaluate(truth)
-            scores = self._score(history, self._final_tagger(history), truth)
             if test is None:
-                point = self._point(history, scores)
-                if history.scores[-1:] != [point | {"interval": list(scores.interval)}]:
-                    with self._writing() as (_, transaction):
-                        transaction.append("scores", point)
-            return scores
+                self._keep_test_score()
+            return self._score(history, self._final_tagger(history), truth)
 
     def evaluate_holdout(self, model: "Tagger | None" = None) -> Scores:
         """Score the project's model, or another, on what is answered of the held-out documents."""
@@ -127,8 +123,20 @@ class Training(Encoding):
     def _score(self, history: History, tagger: "Tagger", truth: TaggedCorpus) -> Scores:
         return tagger.evaluate(truth, self._learner.features_of(truth.corpus, history))
 
-    def _point(self, history: History, scores: Scores) -> dict[str, Any]:
+    def _point(self, history: History, test: TaggedCorpus) -> dict[str, Any]:
+        """Always the round's model: a final one among them would pass for a gain, then a stall."""
+        scores = self._score(history, self._learner.tagger(history), test)
         return vars(estimate_of(scores, *self._progress(history), "test"))
+
+    def _keep_test_score(self) -> None:
+        with self._computing() as history:
+            test = history.held_out("test")
+            if not test or not self._learner.can_predict(history.unaudited):
+                return
+            point = self._point(history, test)
+            if history.scores[-1:] != [point | {"interval": list(point["interval"])}]:
+                with self._writing() as (_, transaction):
+                    transaction.append("scores", point)
 
     def _score_blind(self, history: History, model: "Tagger | None") -> Scores:
         if model or history.has_holdout_answers:
@@ -154,7 +162,7 @@ class Training(Encoding):
             or not self._learner.can_predict(history.unaudited)
         ):
             return None
-        return self._point(history, self._score(history, self._learner.tagger(history), test))
+        return self._point(history, test)
 
     def _progress(self, history: History) -> tuple[int, float]:
         return history.trainable.words_labelled, effort_of(history, self.config, trainable=True)
