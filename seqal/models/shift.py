@@ -39,6 +39,7 @@ _LARGEST_WEIGHT = 20
 _FEW_EXAMPLES = 20
 _LEAST_RECALL = 0.1
 _MINOR_SHARE = 0.2
+_SUSPECT_FALL = 0.5
 
 
 class Shares(NamedTuple):
@@ -70,6 +71,7 @@ class Shift:
 
         training = confusion.training / confusion.training.sum()
         predicted = class_counts(path, model.tagset) / len(path)
+        _note_doubtful_text(training * len(path), predicted * len(path), given_truth, model.tagset)
         estimated = nnls((1 - _SHRINKAGE) * given_truth + _SHRINKAGE * identity, predicted)[0]
         estimated /= estimated.sum()
         weights = np.divide(
@@ -175,3 +177,19 @@ def _note_thin_evidence(
     for note, which in notes.items():
         if which.any():
             logger.warning(f"{note}: {listed([names[one] for one in np.flatnonzero(which)])}.")
+
+
+def _note_doubtful_text(
+    unshifted: Doubles, predicted: Doubles, given_truth: Doubles, tagset: TagSet
+) -> None:
+    """`unshifted` is how many of each class the new text would have at the training shares."""
+    labels = slice(-len(tagset.labels), None)
+    found, expected = predicted[labels].sum(), (given_truth @ unshifted)[labels].sum()
+    if max(found, expected) < _FEW_EXAMPLES:
+        logger.warning("The new text is too short for its shares to be trusted; give more of it.")
+    elif found < _SUSPECT_FALL * expected:
+        logger.warning(
+            "The model finds under half as many entities as in held-out text. If the new text is "
+            "of another kind, it may be missing them: then the estimate is too low, and "
+            "correction will lose more. Read some of its tags first."
+        )

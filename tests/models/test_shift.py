@@ -172,3 +172,12 @@ def test_a_model_outlives_its_project(project, play, tmp_path, caplog):
     model.save(tmp_path / "model")
     assert "--held-out" in caplog.text
     assert not project.path.exists()
+
+
+def test_text_that_cannot_be_judged_gets_a_note(model, unseen, caplog):
+    estimate_shift(model, unseen)
+    assert "too short" not in caplog.text and "missing them" not in caplog.text
+    estimate_shift(model, unseen.select(np.arange(2)))
+    assert "too short" in caplog.text
+    Shift.solve(model, model.confusion.get(), np.zeros(5000, np.int64))
+    assert "missing them" in caplog.text
