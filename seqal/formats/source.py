@@ -15,7 +15,7 @@ from seqal.files import StrPath
 # Standard input for reading, and standard output for writing.
 PIPE = Path("-")
 
-_REMEDY = "name the file's encoding with --encoding (such as cp1252, latin-1 or utf-16)"
+ENCODING_REMEDY = "name the file's encoding with --encoding (such as cp1252, latin-1 or utf-16)"
 
 
 def read_text(path: StrPath, encoding: str = "utf-8") -> str:
@@ -60,7 +60,9 @@ def decode(data: bytes, path: Path, encoding: str = "utf-8", lines_before: int =
     except UnicodeDecodeError as error:
         raise _bad_byte(error, path, encoding, lines_before) from None
     except UnicodeError as error:
-        raise InputError(f"{path}: the text is not {encoding} ({error}); {_REMEDY}") from None
+        raise InputError(
+            f"{path}: the text is not {encoding} ({error}); {ENCODING_REMEDY}"
+        ) from None
     _refuse_nul(text, path, encoding, lines_before)
     return text.removeprefix("\ufeff")
 
@@ -87,20 +89,22 @@ def _require_text_encoding(path: Path, encoding: str) -> None:
     try:
         "a".encode(encoding)
     except (LookupError, ValueError):
-        raise InputError(f"{path}: {quote(encoding)} is not a text encoding; {_REMEDY}") from None
+        raise InputError(
+            f"{path}: {quote(encoding)} is not a text encoding; {ENCODING_REMEDY}"
+        ) from None
 
 
 def _bad_byte(error: UnicodeDecodeError, path: Path, encoding: str, before: int) -> InputError:
     line = before + line_ends(error.object[: error.start].decode(encoding, "replace")) + 1
     byte = f"0x{error.object[error.start]:02x}"
-    return InputError(f"{path}:{line}: the byte {byte} is not {encoding}; {_REMEDY}")
+    return InputError(f"{path}:{line}: the byte {byte} is not {encoding}; {ENCODING_REMEDY}")
 
 
 def _refuse_nul(text: str, path: Path, encoding: str, lines_before: int) -> None:
     """UTF-16 without a byte-order mark is often valid UTF-8, but full of NULs."""
     if "\0" in text:
         line = lines_before + line_ends(text[: text.index("\0")]) + 1
-        raise InputError(f"{path}:{line}: the byte 0x00 is not {encoding} text; {_REMEDY}")
+        raise InputError(f"{path}:{line}: the byte 0x00 is not {encoding} text; {ENCODING_REMEDY}")
 
 
 def line_ends(text: str) -> int:

@@ -11,6 +11,7 @@ from seqal.errors import ConfigError, InputError, quote
 from seqal.files import state_of
 from seqal.formats.kind_lists import read_own_entries
 from seqal.formats.phrase_lists import Entry
+from seqal.formats.source import ENCODING_REMEDY
 from seqal.tagged import TaggedCorpus
 
 T = TypeVar("T")
@@ -55,9 +56,14 @@ def _read(setting: str, reader: Callable[..., T], path: Path, *options: object) 
     try:
         read: T = _once(reader, path, options, state_of(path))
     except InputError as error:
-        faults = (one.replace("--tag-column", "the number after #") for one in error.faults)
-        raise InputError(*(f"{setting}: {fault}" for fault in faults)) from error
+        raise InputError(*(f"{setting}: {_reworded(one)}" for one in error.faults)) from error
     return read
+
+
+def _reworded(fault: str) -> str:
+    """A command's options do not reach these files, so they are no remedy."""
+    fault = fault.replace(ENCODING_REMEDY, "save the file as UTF-8")
+    return fault.replace("--tag-column", "the number after #")
 
 
 @lru_cache(maxsize=8)

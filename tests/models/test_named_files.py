@@ -116,3 +116,10 @@ def test_a_warm_start_refuses_an_edited_gazetteer(new_project, text, naming, fil
     renamed = {"head.gazetteer": str(file.rename(tmp_path / "new.conll"))}
     old, new = (project.train(settings=one).featurizer.gazetteer for one in (None, renamed))
     assert old == seqal.load(start).featurizer.gazetteer != new
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_another_encoding_gets_a_remedy_that_works(key, new_project, naming, file):
+    file.write_text(file.read_text("utf-8"), "utf-16")
+    with pytest.raises(InputError, match=f"{key}: .*; save the file as UTF-8$"):
+        new_project(settings=naming(key))
