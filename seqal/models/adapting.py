@@ -67,7 +67,11 @@ def adapt_encoder(corpus: Corpus, out: Path, config: Config, overwrite: bool) ->
     words = min(config.adaptation.words, config.adaptation.passes * passages.sizes[taught].sum())
     words_read = _train(model, rows, int(words), config)
     after = _mean_loss(model, held_rows, config)
-    if not after < before:
+    if not np.isfinite(after):
+        raise ModelError(
+            f"training diverged, so nothing was written to {out}; lower adaptation.learning_rate"
+        )
+    if after >= before:
         logger.warning(
             "The held-out loss did not fall, so the original encoder is likely the better one; "
             "give more text, or lower adaptation.learning_rate."

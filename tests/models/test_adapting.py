@@ -118,3 +118,9 @@ def test_refusals(adapted, small, tiny, model, project, tmp_path):
     with pytest.raises(ModelError, match="is the encoder to adapt"):
         adapt(small, adapted[0], settings={"encoder.name": str(adapted[0])}, overwrite=True)
     assert not out.exists()
+
+
+def test_a_diverged_encoder_is_not_saved(small, tiny, tmp_path):
+    with pytest.raises(ModelError, match=r"diverged.*adaptation\.learning_rate"):
+        adapt(small, tmp_path / "out", settings=tiny | BRIEF | {"adaptation.learning_rate": 1e9})
+    assert not (tmp_path / "out").exists()
