@@ -86,6 +86,8 @@ def encoder_folder(encoder: EncoderConfig) -> Path:
     if not encoder.revision.startswith("local-"):
         return _snapshot(encoder.name, encoder.revision)
     folder = Path(encoder.name)
+    if not folder.exists():
+        raise ModelError(f"the encoder that this was made with is gone from {folder}; put it back")
     if folder_revision(folder) != encoder.revision:
         raise ModelError(
             f"the encoder in {folder} is not the one that this was made with; put that one back"

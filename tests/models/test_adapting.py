@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import seqal
 from seqal.errors import ConfigError, InputError, ModelError
 from seqal.models import hub
 from seqal.models.masked import MaskedModel
+from seqal.models.transformer import forget_loaded
 from seqal.project.adapting import adapt
 
 BRIEF = {"adaptation.words": 4000, "adaptation.batch_words": 200, "adaptation.learning_rate": 1e-4}
@@ -124,3 +126,12 @@ def test_a_diverged_encoder_is_not_saved(small, tiny, tmp_path):
     with pytest.raises(ModelError, match=r"diverged.*adaptation\.learning_rate"):
         adapt(small, tmp_path / "out", settings=tiny | BRIEF | {"adaptation.learning_rate": 1e9})
     assert not (tmp_path / "out").exists()
+
+
+def test_a_model_says_that_its_encoder_has_moved(adapted, small, tiny, tmp_path):
+    shutil.copytree(adapted[0], folder := tmp_path / "encoder")
+    seqal.train(small, settings=tiny | {"encoder.name": str(folder)}).save(tmp_path / "model")
+    folder.rename(tmp_path / "moved")
+    forget_loaded()
+    with pytest.raises(ModelError, match=r"gone from .*encoder; put it back"):
+        seqal.load(tmp_path / "model").tag([["Ana"]])
