@@ -36,6 +36,18 @@ def refuse_overwrite(path: Path, overwrite: bool) -> None:
         )
 
 
+def require_writable(path: Path) -> None:
+    """For output that comes after long work, which a bad path would throw away."""
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        return  # A pipe or a device.
+    above = path.resolve().parent
+    folder = next(one for one in (above, *above.parents) if one.exists())
+    if not folder.is_dir():
+        raise SeqalError(f"cannot write {path}, as {folder} is a file; choose another path")
+    if not os.access(folder, os.W_OK):
+        raise SeqalError(f"cannot write {path}, as {folder} is read-only; choose another path")
+
+
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """Yield a path at which to make a file or a folder, and move it to `path` once it is whole."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from seqal.config import Config, load_config
 from seqal.errors import ModelError
-from seqal.files import refuse_overwrite, staged
+from seqal.files import refuse_overwrite, require_writable, staged
 from seqal.models.hub import ANY_LANGUAGE
 from seqal.tagset import TagSet
 
@@ -51,6 +51,7 @@ def check_destination(folder: Path, overwrite: bool) -> None:
     if folder.is_file():
         raise ModelError(f"{folder} is a file, and a model is a folder; choose another name")
     refuse_overwrite(folder, overwrite)
+    require_writable(folder)
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
 from seqal import progress
-from seqal.files import StrPath
-from seqal.formats import Part, read_parts, write_parts
+from seqal.files import StrPath, require_writable
+from seqal.formats import PIPE, Part, read_parts, write_parts
 from seqal.formats.reading import ReadOptions
 from seqal.formats.streaming.parts import Parts, divided, in_documents
 from seqal.formats.writer import format_to_write
@@ -39,6 +39,8 @@ def tag_file(
     `ray` is the address of a cluster to tag on. The other options are those of `read`.
     """
     name = format_to_write(Path(out), to)
+    if Path(out) != PIPE:
+        require_writable(Path(out))
     with workers(ray) as spread:
         tagger = model if isinstance(model, Tagger) else Tagger.load(model)
         options["lang"] = options.get("lang") or tokenizer_language(tagger.language)

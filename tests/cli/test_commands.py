@@ -125,3 +125,10 @@ def test_light_commands_load_neither_torch_nor_spacy(project, tmp_path, command)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"torch", "spacy", "transformers", "numba"}
+
+
+@pytest.mark.parametrize("command", [["adapt"], ["train"], ["tag", "model"]])
+def test_an_unwritable_place_is_refused_before_the_work(cli, tmp_path, command):
+    (tmp_path / "file").write_text("Some words.")
+    error = cli(*command, "file", "--out", "file/out", code=1).err
+    assert "cannot write" in error and "is a file" in error
