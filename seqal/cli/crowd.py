@@ -45,7 +45,7 @@ def aggregate(
     from seqal.formats.writer import format_to_write
 
     refuse_overwrite(out, force or out == PIPE)
-    format_to_write(out, to)
+    format_to_write(out, to, "--to")
     with seqal.show_progress():
         changes = o.parse_settings(settings)
         if seqal.Project.exists(source):

@@ -101,7 +101,7 @@ def convert(
     **options: Unpack[ReadOptions],
 ) -> None:
     """Write a file in the format `to`, a part at a time. The other options are those of `read`."""
-    name = writer.format_to_write(Path(out), to)
+    name = writer.format_to_write(Path(out), to, "--to")
     write_parts(read_parts(source, format=format, **options), out, format=name)
 
 

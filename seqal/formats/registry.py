@@ -176,8 +176,8 @@ FORMATS: dict[str, Format] = {
 }
 
 
-def known_format(name: str) -> str:
+def known_format(name: str, option: str = "--format") -> str:
     """The name as `FORMATS` spells it."""
     if name.lower() not in FORMATS:
-        raise ConfigError(f"there is no --format {quote(name)}; {suggest(name, FORMATS)}")
+        raise ConfigError(f"there is no {option} {quote(name)}; {suggest(name, FORMATS)}")
     return name.lower()

@@ -48,14 +48,14 @@ TEXT_LOSES_MARKS = "plain text cannot mark every word, sentence and document as 
 Output = str | bytes | Files
 
 
-def format_to_write(path: Path, format: str | None) -> str:
+def format_to_write(path: Path, format: str | None, option: str = "--format") -> str:
     writable = [name for name, known in FORMATS.items() if known.render or known.files]
-    name = known_format(format) if format else format_of_name(path)
+    name = known_format(format, option) if format else format_of_name(path)
     if name is None and path.suffix.lower() in _NEUTRAL_EXTENSIONS:
         return "conll"
     if name is None or name not in writable:
         what = f"as {name}" if name else f"{path.suffix} files"
-        raise ConfigError(f"{path}: cannot write {what}; set --format to one of {listed(writable)}")
+        raise ConfigError(f"{path}: cannot write {what}; set {option} to one of {listed(writable)}")
     return name
 
 
@@ -120,7 +120,7 @@ def in_scheme(tagged: TaggedCorpus, path: Path, name: str) -> tuple[TaggedCorpus
         notes = [f"{name} holds no tags, so only the words were written"]
         return TaggedCorpus.untagged(tagged.corpus), notes if has_tags(tagged) else []
     if tagged.scheme not in schemes and has_tags(tagged):
-        raise InputError(f"{path}: {name} holds only span tags; pass --format conll for plain ones")
+        raise InputError(f"{path}: {name} holds only span tags; write plain ones as conll")
     return tagged, []
 
 

@@ -38,7 +38,7 @@ def tag_file(
 
     `ray` is the address of a cluster to tag on. The other options are those of `read`.
     """
-    name = format_to_write(Path(out), to)
+    name = format_to_write(Path(out), to, "--to")
     if Path(out) != PIPE:
         require_writable(Path(out))
     with workers(ray) as spread:

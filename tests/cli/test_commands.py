@@ -132,3 +132,9 @@ def test_an_unwritable_place_is_refused_before_the_work(cli, tmp_path, command):
     (tmp_path / "file").write_text("Some words.")
     error = cli(*command, "file", "--out", "file/out", code=1).err
     assert "cannot write" in error and "is a file" in error
+
+
+@pytest.mark.parametrize("command", [["convert", "in"], ["tag", "model", "in", "--out"]])
+def test_a_bad_output_format_names_its_own_option(cli, command):
+    assert "set --to to one of" in cli(*command, "out.odd", code=1).err
+    assert "there is no --to 'odd'" in cli(*command, "out", "--to", "odd", code=1).err
