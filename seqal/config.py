@@ -22,6 +22,10 @@ Name = Annotated[str, Field(min_length=1)]
 # As `training.target`: the sentences that have no answer.
 POOL = "pool"
 
+_LIST_REMEDY = (
+    """write a list, as in [1, 2] or ["a", "b"], and in a shell put it in single quotes"""
+)
+
 
 class _Section(BaseModel):
     model_config = ConfigDict(
@@ -161,6 +165,7 @@ class FinalConfig(_Section):
     steps_times: Annotated[float, Field(ge=1, le=100)]
     rate_times: Positive
     self_training: bool
+    alone_words: Whole
 
 
 class SelfTrainingConfig(_Section):
@@ -177,6 +182,7 @@ class AugmentationConfig(_Section):
     case: Chance
     drop: Share
     misspell: Chance
+    alone_words: Whole
 
 
 class ConsistencyConfig(_Section):
@@ -257,6 +263,7 @@ class Config(_Section):
                 "self_training.method": "confident"
                 if final.self_training and method == "none"
                 else method,
+                "augmentation.alone_words": max(final.alone_words, self.augmentation.alone_words),
             }
         )
 
@@ -331,7 +338,7 @@ class Config(_Section):
         except ValidationError as error:
             problems = (
                 f"{place}: {'.'.join(map(str, fault['loc']))} cannot be {quote(fault['input'])}; "
-                f"{fault['msg'].lower()}"
+                + (_LIST_REMEDY if fault["type"] == "tuple_type" else fault["msg"].lower())
                 for fault in error.errors()
             )
             raise ConfigError("\n".join(problems)) from None

@@ -30,6 +30,7 @@ def tiny():
         "final.steps_times": 1,
         "final.rate_times": 1,
         "final.self_training": "false",
+        "final.alone_words": 0,
     }
 
 

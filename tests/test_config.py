@@ -25,6 +25,7 @@ def test_a_setting_is_read_as_its_type(text, value):
         ({"dropout": 0.1}, "did you mean 'head.dropout'"),
         ({"head.dropout": 2}, "head.dropout cannot be 2"),
         ({"seed": "many"}, "seed cannot be 'many'"),
+        ({"head.sizes": "16,32"}, "head.sizes cannot be .16,32.; write a list"),
     ],
 )
 def test_a_bad_setting_is_named(settings, message):

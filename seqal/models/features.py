@@ -22,6 +22,10 @@ class Featurizer(Protocol):
     def key(self) -> str:
         """Equal for featurizers that give the same inputs."""
 
+    @property
+    def in_documents(self) -> bool:
+        """Whether a sentence is read with its neighbours."""
+
     def features(self, corpus: Corpus, folder: Path | None = None) -> "Features":
         """A corpus's inputs. Any that are costly are cached under `folder`."""
 

@@ -269,7 +269,8 @@ def test_another_head_keeps_the_chosen_layers(new_project, small):
 
 
 @pytest.mark.parametrize(
-    "change", [{"steps_times": 3}, {"rate_times": 0.4}, {"self_training": True}]
+    "change",
+    [{"steps_times": 3}, {"rate_times": 0.4}, {"self_training": True}, {"alone_words": 500}],
 )
 def test_final_settings_change_the_saved_model_and_not_the_rounds(change, new_project, small):
     plain, careful = (
@@ -280,3 +281,28 @@ def test_final_settings_change_the_saved_model_and_not_the_rounds(change, new_pr
     assert not torch.equal(weights, output_weights(plain.train()))
     assert torch.equal(weights, output_weights(seqal.Project.open(careful.path).train()))
     assert careful.ask("100w") == plain.ask("100w")
+
+
+def test_a_final_model_of_documents_learns_to_tag_sentences_alone(small, tiny):
+    alone = seqal.TaggedCorpus.from_sentences(list(small.corpus), small.sentence_tags())
+
+    def loss_alone(words):
+        model = seqal.train(small, settings=tiny | {"final.alone_words": words})
+        course = course_of(model, alone, {"training.batch_words": len(alone.tags)})
+        batch = next(course.feed(course.features, np.arange(len(alone.tags))))
+        hidden = model.network.encoder(batch.inputs, batch.runs, None).float()
+        return course.loss(batch, hidden, course.annotations).item()
+
+    assert loss_alone(20_000) < 0.8 * loss_alone(0)
+
+
+@pytest.mark.parametrize("in_documents, words", [(False, 20_000), (True, 1)])
+def test_with_no_sentence_to_read_alone_training_is_unchanged(in_documents, words, small, tiny):
+    alone = seqal.TaggedCorpus.from_sentences(list(small.corpus), small.sentence_tags())
+    weights = [
+        output_weights(
+            seqal.train(small if in_documents else alone, settings=tiny | {"final.alone_words": n})
+        )
+        for n in (0, words)
+    ]
+    assert torch.equal(*weights)

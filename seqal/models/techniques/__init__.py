@@ -2,7 +2,7 @@
 
 from seqal.models.feeding import Course
 from seqal.models.techniques.adversarial import Adversarial, Generated
-from seqal.models.techniques.invariance import Augmentation, Consistency
+from seqal.models.techniques.invariance import Alone, Augmentation, Consistency
 from seqal.models.techniques.self_training import SelfTraining
 from seqal.models.techniques.tasks import Task
 from seqal.models.techniques.term import Term
@@ -14,6 +14,7 @@ def terms_of(course: Course) -> list[Term]:
     wanted: dict[type[Term], object] = {
         SelfTraining: config.self_training.method != "none",
         Augmentation: config.augmentation.copies,
+        Alone: config.augmentation.alone_words and course.features.featurizer.in_documents,
         Consistency: config.consistency.of != "none",
         Adversarial: config.training.adversarial,
         Generated: config.training.aral,

@@ -44,6 +44,11 @@ class Copies:
                 origins += kept
         return cls(Corpus.from_sentences(texts), np.array(origins, np.int64))
 
+    @classmethod
+    def exact(cls, corpus: Corpus, sentences: Indices) -> "Copies":
+        texts = map(corpus.sentence, sentences.tolist())
+        return cls(Corpus.from_sentences(texts), corpus.words_of(sentences))
+
     def annotated(self, annotations: Annotations) -> Annotations:
         """The answers, carried over."""
         tags, eras = annotations.tags[self.origins], annotations.eras[self.origins]

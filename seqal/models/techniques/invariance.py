@@ -1,4 +1,4 @@
-"""Learning from noisy copies of sentences, by their answers or by agreeing with the originals."""
+"""Learning from copies of sentences, by their answers or by agreeing with the originals."""
 
 import numpy as np
 import torch
@@ -10,12 +10,10 @@ from seqal.models.techniques.copies import Copies
 from seqal.models.techniques.term import Step, Term
 
 
-class Augmentation(Term):
-    def __init__(self, course: Course) -> None:
+class _AnsweredCopies(Term):
+    def __init__(self, course: Course, copies: Copies) -> None:
         super().__init__(course)
-        known, config = course.annotations, course.config
-        copies = Copies.of(known, known.answered, config.augmentation, config.seed)
-        self._annotations = copies.annotated(known)
+        self._annotations = copies.annotated(course.annotations)
         words = np.flatnonzero(self._annotations.known)
         self._feed = course.feed(course.features.of(copies.corpus), words) if len(words) else None
 
@@ -25,6 +23,23 @@ class Augmentation(Term):
         batch = next(self._feed)
         loss = self.course.loss(batch, self.course.hidden(batch), self._annotations)
         return self.course.config.augmentation.weight * loss
+
+
+class Augmentation(_AnsweredCopies):
+    def __init__(self, course: Course) -> None:
+        known, config = course.annotations, course.config
+        super().__init__(course, Copies.of(known, known.answered, config.augmentation, config.seed))
+
+
+class Alone(_AnsweredCopies):
+    """A model that has seen sentences only in documents leans on context that may not come."""
+
+    def __init__(self, course: Course) -> None:
+        corpus, answered = course.annotations.corpus, course.annotations.answered
+        # In order of hash, so that a few new answers leave most of the copies encoded.
+        ordered = answered[np.argsort(corpus.sentence_keys[answered], stable=True)]
+        fits = np.cumsum(corpus.sizes_of(ordered)) <= course.config.augmentation.alone_words
+        super().__init__(course, Copies.exact(corpus, np.sort(ordered[fits])))
 
 
 class Consistency(Term):
