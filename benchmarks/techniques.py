@@ -16,6 +16,7 @@ from seqal.simulation.oracle import Oracle
 
 CORPORA = ("conll2003", "bc5cdr", "wnut17")
 ROUNDS, ROUND = 6, "10min"
+NO_TECHNIQUES = {"final.self_training": False, "final.alone_words": 0}
 
 
 def techniques(data: Path, name: str, split: str) -> dict[str, dict]:
@@ -29,6 +30,7 @@ def techniques(data: Path, name: str, split: str) -> dict[str, dict]:
         "none": {},
         "self-training": {"self_training.method": "confident"},
         "ceal": {"self_training.method": "ceal"},
+        "lone-sentences": {"augmentation.alone_words": 20_000},
         "augmentation": {"augmentation.copies": 1},
         "consistency": {"consistency.of": "predictions"},
         "hidden-consistency": {"consistency.of": "hidden"},
@@ -70,14 +72,17 @@ def main() -> None:
     cells = defaultdict(lambda: defaultdict(list))
     for name in given.corpora:
         train, test = (read_split(given.data / name, split) for split in ("train", given.split))
-        tests = {name: test} | ({"lower-cased": lower_cased(test)} if name == "conll2003" else {})
+        tests = {name: test}
+        if name == "conll2003":
+            lone = seqal.TaggedCorpus.from_sentences(list(test.corpus), test.sentence_tags())
+            tests |= {"lower-cased": lower_cased(test), "lone sentences": lone}
         cache = given.out / name / "cache"
         for seed in range(given.seeds):
             project = answered(given.out / name / f"hour-{seed}", train, seed, cache)
             for technique, settings in techniques(given.data, name, given.split).items():
                 if given.only and technique not in given.only:
                     continue
-                settings |= {"seed": seed, "final.self_training": False} | dict(given.settings)
+                settings |= {"seed": seed} | NO_TECHNIQUES | dict(given.settings)
                 model = project.train(settings=settings)
                 for column, text in tests.items():
                     features = model.featurizer.features(text.corpus, cache)
