@@ -208,3 +208,13 @@ def test_yes_and_no(project, serve, visit):
     expect(page.locator("#labels")).to_be_hidden()
     said = answer(page, "Enter", "1", "y"), answer(page, "n"), answer(page, "s")
     assert [project.question(one).verdict for one in said] == [True, False, None]
+
+
+def test_the_last_question_is_not_redrawn_under_the_pointer(new_project, serve, visit):
+    project = new_project(pool=[["Rome", "won"]], labels=["LOC"], settings={"audit.share": 0})
+    page = visit(serve(project, "--strategy", "random"))
+    word = page.locator("#sentence .word").first.element_handle()
+    # The page asks again only once it has dealt with the reply before.
+    for _ in range(2):
+        page.wait_for_event("requestfinished", lambda sent: "/api/next" in sent.url)
+    assert word.evaluate("word => word.isConnected")

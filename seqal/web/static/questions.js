@@ -39,8 +39,10 @@ export async function fill() {
       learn(state);
       isUsedUp = !card;
       const isKnown = card && (held().includes(card.id) || done.slice(answered).some((one) => one.editor.card.id === card.id));
+      const isWaiting = !editor();
       if (card && !isKnown) queue.push(new Editor(card));
-      if (queue.length < 2 && !visitor) show();
+      // Drawing a card again would replace its words under the pointer.
+      if (isWaiting) show();
       if (!card) break;
     }
     alert("next");
