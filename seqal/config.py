@@ -48,6 +48,11 @@ class EncoderConfig(_Section):
     dimensions: Count
     document_dimensions: Whole
 
+    @property
+    def is_local(self) -> bool:
+        """Whether it was pinned to a folder, and not to a commit on the hub."""
+        return self.revision.startswith("local-")
+
 
 class HeadConfig(_Section):
     hidden: Count

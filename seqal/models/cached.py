@@ -23,6 +23,7 @@ from seqal.models.cached_features import CachedFeatures
 from seqal.models.features import pack, unpack
 from seqal.models.gazetteer import GazetteerFeatures
 from seqal.models.hardware import compute_type, transformer_device, uses_int8
+from seqal.models.int8 import runs_in_int8
 from seqal.models.passages import SAMPLE_WORDS, Passages, comes_in_documents
 from seqal.models.projection import Projection, quantize
 from seqal.models.transformer import Passage, Transformer
@@ -133,7 +134,7 @@ def _transformer(config: Config) -> Transformer:
         config.encoder,
         compute_type(config.hardware, device),
         device,
-        uses_int8(config.hardware, device),
+        runs_in_int8(config),
     )
 
 

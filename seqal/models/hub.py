@@ -83,7 +83,7 @@ def pin_encoder(config: Config, corpus: Corpus) -> Config:
 
 def encoder_folder(encoder: EncoderConfig) -> Path:
     """The files of a pinned encoder. The network is used only if they are not on this machine."""
-    if not encoder.revision.startswith("local-"):
+    if not encoder.is_local:
         return _snapshot(encoder.name, encoder.revision)
     folder = Path(encoder.name)
     if not folder.exists():

@@ -1,95 +1,80 @@
 """The layers of BERT and its kin in eight-bit integers, on rows packed with no padding."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.nn import functional
 
+from seqal.config import Config, EncoderConfig
 from seqal.models import int8_kernels as kernels
+from seqal.models.hardware import transformer_device, uses_int8
+from seqal.models.hub import description_in, encoder_folder
+from seqal.models.int8_weights import Weights, under, weights_of
 from seqal.models.kernels import Floats
+from seqal.models.pretrained import load_description
 
 _FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
-# Without VNNI, a processor's sum of two byte products overflows on larger weights.
-_LARGEST_WEIGHT = 63
 # oneDNN compiles a product for each number of rows, so they come in a few sizes.
 _ROW_STEP = 16
 
-# A few dimensions of these models are far larger than the rest, whatever the text. Any will do
-# to find them, but changing this one changes every stored model's features.
-CALIBRATION_TEXT = (
-    "On 12 March, Maria Okafor (41) of the World Health Organization told reporters in São Paulo "
-    'that "low doses of aspirin" had cut strokes by 3.5%. lol i can\'t believe they won again :) '
-    "SHARES FALL AS TALKS END - El gobierno anunció ayer que la empresa abrirá dos fábricas. "
-    "Die Stadt liegt am Rhein. Город стоит на реке. The results, which were published last week, "
-    "suggest that nobody had asked why it should be so; but what would you have done?"
-)
 
-
-def supports(described: dict[str, Any]) -> bool:
-    """Whether an encoder with this config.json has the layers that are written here."""
+def runs_in_int8(config: Config) -> bool:
+    """Whether this machine can, the settings allow it, and the encoder has these layers."""
+    if not uses_int8(config.hardware, transformer_device()):
+        return False
+    described = description_in(encoder_folder(config.encoder))
     is_plain = described.get("hidden_act") == "gelu" and not described.get("is_decoder")
     return is_plain and described.get("model_type") in _FAMILY
 
 
-class Int8Network:
-    """`example` is the subwords of `CALIBRATION_TEXT`. Attention is computed in `dtype`."""
+@lru_cache(maxsize=1)
+def load_int8(config: EncoderConfig, dtype: torch.dtype) -> "Int8Network":
+    return Int8Network(load_description(config), weights_of(config), dtype)
 
-    @torch.no_grad()
-    def __init__(self, network: Any, example: list[int], dtype: torch.dtype) -> None:
-        self._embeddings = network.embeddings
-        # RoBERTa counts positions from just past its padding mark.
-        self._first_position = getattr(network.embeddings, "padding_idx", -1) + 1
-        seen: dict[nn.Module, Tensor] = {}
-        linears = [one for one in network.encoder.modules() if isinstance(one, nn.Linear)]
-        hooks = [
-            one.register_forward_pre_hook(lambda own, given: seen.update({own: given[0][0]}))
-            for one in linears
+
+class Int8Network:
+    """Attention is computed in `dtype`."""
+
+    def __init__(self, described: Any, weights: Weights, dtype: torch.dtype) -> None:
+        self._embeddings, self._epsilon = under("embeddings", weights), described.layer_norm_eps
+        self._layers = [
+            _Layer(described, under(str(number), weights), dtype)
+            for number in range(described.num_hidden_layers)
         ]
-        network(torch.tensor([example]))
-        for hook in hooks:
-            hook.remove()
-        heads = network.config.num_attention_heads
-        self._layers = [_Layer(one, seen, heads, dtype) for one in network.encoder.layer]
 
     @torch.no_grad()
     def __call__(self, rows: Sequence[list[int]], layers: Sequence[int]) -> list[Tensor]:
         """These layers' states for the rows, end to end. Rows of one length should be adjacent."""
         lengths = [len(row) for row in rows]
         spare = [0] * (-sum(lengths) % _ROW_STEP)
-        ids = torch.from_numpy(np.concatenate([*rows, spare]).astype(np.int64))
+        ids = np.concatenate([*rows, spare]).astype(np.int64)
         positions = np.concatenate([*map(np.arange, lengths), spare]).astype(np.int64)
-        embedded = self._embeddings(
-            input_ids=ids[None],
-            token_type_ids=torch.zeros_like(ids)[None],
-            position_ids=torch.from_numpy(positions + self._first_position)[None],
-        )
         shapes = [(len(list(same)), length) for length, same in groupby(lengths)]
-        states = [embedded[0].numpy()]
+        states = [self._embed(torch.from_numpy(ids), torch.from_numpy(positions))]
         for layer in self._layers:
             states.append(layer(states[-1], shapes))
         return [torch.from_numpy(states[layer][: sum(lengths)]) for layer in layers]
 
+    def _embed(self, ids: Tensor, positions: Tensor) -> Floats:
+        own = self._embeddings
+        summed = functional.embedding(ids, own["words"]) + own["segment"]
+        summed += functional.embedding(positions, own["positions"])
+        norm = own["weight"], own["bias"], self._epsilon
+        return functional.layer_norm(summed, summed.shape[1:], *norm).numpy()
+
 
 class _Linear:
-    """Part of each input dimension's scale moves into the weights, as in SmoothQuant."""
-
-    def __init__(self, parts: Sequence[Any], inputs: Tensor) -> None:
-        weight = torch.cat([part.weight for part in parts])
-        centre = inputs.mean(0)
-        reach = (inputs - centre).abs().amax(0).clamp(min=1e-4)
-        # Only the outliers are brought in: the rest differ from text to text.
-        gain = (reach.quantile(0.95) / reach).clamp(max=1).sqrt()
-        bias = torch.cat([part.bias for part in parts]) + weight @ centre
-        weight /= gain
-        self._scales = weight.abs().amax(1).clamp(min=1e-8) / _LARGEST_WEIGHT
-        whole = weight.div_(self._scales[:, None]).round_()
-        self._packed = torch.ops.onednn.qlinear_prepack(whole.to(torch.int8), None)
-        self._zeros = torch.zeros(len(weight), dtype=torch.int64)
-        self._terms = (whole.sum(1) * self._scales).numpy(), bias.numpy()
-        self.levelling = centre.numpy(), gain.numpy()
+    def __init__(self, weights: Weights) -> None:
+        self._packed = torch.ops.onednn.qlinear_prepack(weights["whole"], None)
+        self._scales = weights["scales"]
+        self._zeros = torch.zeros(len(self._scales), dtype=torch.int64)
+        self._terms = weights["sums"].numpy(), weights["bias"].numpy()
+        self.levelling = weights["centre"].numpy(), weights["gain"].numpy()
 
     def __call__(self, values: Floats) -> kernels.Product:
         return self.times(kernels.quantize(values, *self.levelling))
@@ -111,21 +96,15 @@ class _Linear:
 
 
 class _Layer:
-    def __init__(
-        self, layer: Any, seen: dict[nn.Module, Tensor], heads: int, dtype: torch.dtype
-    ) -> None:
-        def linear(*parts: nn.Module) -> _Linear:
-            return _Linear(parts, seen[parts[0]])
-
-        attention, self._heads, self._dtype = layer.attention, heads, dtype
-        self._into_attention = linear(
-            attention.self.query, attention.self.key, attention.self.value
+    def __init__(self, described: Any, weights: Weights, dtype: torch.dtype) -> None:
+        self._heads, self._dtype = described.num_attention_heads, dtype
+        self._into_attention, self._from_attention, self._up, self._down = (
+            _Linear(under(name, weights))
+            for name in ("into_attention", "from_attention", "up", "down")
         )
-        self._from_attention = linear(attention.output.dense)
-        self._up, self._down = linear(layer.intermediate.dense), linear(layer.output.dense)
         self._norms = [
-            (norm.weight.numpy(force=True), norm.bias.numpy(force=True), norm.eps)
-            for norm in (attention.output.LayerNorm, layer.output.LayerNorm)
+            (norm["weight"].numpy(), norm["bias"].numpy(), described.layer_norm_eps)
+            for norm in (under("attention_norm", weights), under("output_norm", weights))
         ]
 
     def __call__(self, states: Floats, shapes: list[tuple[int, int]]) -> Floats:

@@ -15,7 +15,7 @@ from seqal.corpus import Indices
 from seqal.errors import ModelError
 from seqal.models import hub
 from seqal.models.hardware import mixed_precision, transformer_device
-from seqal.models.transformer import quietly
+from seqal.models.pretrained import quietly
 
 # As in BERT, a hidden subword is shown as the mask, as a random one, or else as itself.
 _AS_MASK, _AS_RANDOM = 0.8, 0.1

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 from torch import Tensor
 
 from seqal.config import Config
-from seqal.models import int8
 from seqal.models.cache import Vectors
 from seqal.models.hardware import compute_type, transformer_device, uses_int8
-from seqal.models.hub import description_in, encoder_folder
+from seqal.models.int8 import runs_in_int8
 from seqal.models.transformer import Passage
 from seqal.spread.cluster import ClusterError
 from seqal.spread.luggage import Carried
@@ -39,8 +38,7 @@ def _config(config: Config, copies: dict[str, Path]) -> Config:
 
 def encoder_files(config: Config) -> dict[str, str]:
     """The setting that names the encoder's folder, unless a worker can get it from the hub."""
-    is_local = config.encoder.revision.startswith("local-")
-    return {"encoder.name": config.encoder.name} if is_local else {}
+    return {"encoder.name": config.encoder.name} if config.encoder.is_local else {}
 
 
 def with_own_precision(config: Config) -> Config:
@@ -63,20 +61,15 @@ class Encoding:
     def __reduce__(self) -> tuple[Any, ...]:
         config = self.featurizer.config
         sent = SentConfig(config, encoder_files(config))
-        return _encoding, (type(self.featurizer), sent, self.featurizer.tensors(), _in_int8(config))
-
-
-def _in_int8(config: Config) -> bool:
-    return uses_int8(config.hardware, transformer_device()) and int8.supports(
-        description_in(encoder_folder(config.encoder))
-    )
+        in_int8 = runs_in_int8(config)
+        return _encoding, (type(self.featurizer), sent, self.featurizer.tensors(), in_int8)
 
 
 def _encoding(
     kind: type["CachedFeaturizer"], config: Config, tensors: dict[str, Tensor], in_int8: bool
 ) -> Encoding:
     # The sender caches the features as its own, and int8 changes them by more than rounding does.
-    if in_int8 and not _in_int8(config):
+    if in_int8 and not runs_in_int8(config):
         raise ClusterError(
             "this machine encodes in int8, and a Ray node cannot, as it uses a GPU or lacks AVX2; "
             "start Ray on nodes that have a GPU with SEQAL_DEVICE=cpu or, to use any hardware, "

@@ -1,8 +1,7 @@
 """A pretrained transformer that gives each word one vector."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import lru_cache
+from functools import partial
 from itertools import chain, groupby, pairwise
 from operator import itemgetter
 from pathlib import Path
@@ -12,13 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from seqal import progress
 from seqal.config import EncoderConfig
 from seqal.corpus import Indices, bounds_of
-from seqal.errors import ModelError
-from seqal.models import int8
-from seqal.models.hardware import CPU, side_by_side
-from seqal.models.hub import description_in, encoder_folder
+from seqal.models.hardware import side_by_side
+from seqal.models.int8 import load_int8
+from seqal.models.pretrained import load_description, load_network, load_tokenizer, quietly
 from seqal.runs import chunks
 
 # Consecutive sentences of one document: all the context that a word's vector depends on.
@@ -44,11 +41,15 @@ class Transformer:
         self, config: EncoderConfig, dtype: torch.dtype, device: torch.device, in_int8: bool = False
     ) -> None:
         self._config, self._dtype = config, dtype
-        in_int8 = in_int8 and int8.supports(description_in(encoder_folder(config)))
-        self._tokenizer, self.network = _load(config, torch.float32 if in_int8 else dtype, device)
-        self._int8 = _in_int8(config, dtype) if in_int8 else None
-        self.width: int = len(config.layers) * self.network.config.hidden_size
-        positions = getattr(self.network.config, "max_position_embeddings", 512)
+        described, self._tokenizer = load_description(config), load_tokenizer(config)
+        self._int8 = load_int8(config, dtype) if in_int8 else None
+        self._load_network = partial(
+            load_network, config, torch.float32 if in_int8 else dtype, device
+        )
+        # In int8 it is needed only to be saved, and by then a folder may have gone.
+        self.network: Any = self._load_network() if config.is_local or not in_int8 else None
+        self.width: int = len(config.layers) * described.hidden_size
+        positions = getattr(described, "max_position_embeddings", 512)
         # Some tokenizers name no limit, and others who load a saved one rely on it.
         self._tokenizer.model_max_length = min(self._tokenizer.model_max_length, positions)
         # Two positions go to the marks at the ends, and RoBERTa keeps two more back.
@@ -87,7 +88,7 @@ class Transformer:
     def save(self, folder: Path, network: Any = None) -> None:
         """Write the tokenizer and the layers in use, or a `network` that is built on them."""
         with quietly():
-            (self.network if network is None else network).save_pretrained(folder)
+            (network or self.network or self._load_network()).save_pretrained(folder)
             self._tokenizer.save_pretrained(folder)
 
     def _split(self, words: list[str]) -> list[list[int]]:
@@ -167,74 +168,7 @@ class Transformer:
         return torch.cat([layers[layer] for layer in self._config.layers], dim=-1).cpu()
 
 
-def embedding_table(config: EncoderConfig) -> tuple[Tensor, str]:
-    """A transformer's subword embeddings, and its tokenizer as JSON."""
-    tokenizer, network = _load(config.model_copy(update={"layers": (0,)}), torch.float32, CPU)
-    return network.get_input_embeddings().weight.detach(), tokenizer.backend_tokenizer.to_str()
-
-
 def forget_loaded() -> None:
     """Have the next transformer read from its files, even if they look like the last one's."""
-    _load.cache_clear()
-    _in_int8.cache_clear()
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Without transformers' own notes and progress bars."""
-    from transformers.utils import logging
-
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
-
-
-@lru_cache(maxsize=1)
-def _in_int8(config: EncoderConfig, dtype: torch.dtype) -> int8.Int8Network:
-    tokenizer, network = _load(config, torch.float32, CPU)
-    example = tokenizer(int8.CALIBRATION_TEXT)["input_ids"]
-    return int8.Int8Network(network, example[: network.config.max_position_embeddings - 2], dtype)
-
-
-@lru_cache(maxsize=1)
-def _load(config: EncoderConfig, dtype: torch.dtype, device: torch.device) -> tuple[Any, Any]:
-    """The tokenizer, and the network up to the highest layer in use."""
-    folder = encoder_folder(config)
-    # Dropping layers is deliberate, so the loader's report of unused weights is noise.
-    with progress.task("Loading the encoder"), quietly():
-        from transformers import AutoConfig, AutoModel, AutoTokenizer
-
-        try:
-            described = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-            described.num_hidden_layers = max(1, *config.layers)
-            if kinds := getattr(described, "layer_types", None):
-                described.layer_types = kinds[: described.num_hidden_layers]
-            # Dropout there rules out the fused attention kernels, and slows fine-tuning by much.
-            described.attention_probs_dropout_prob = described.attention_dropout = 0.0
-            network, report = AutoModel.from_pretrained(
-                folder,
-                config=described,
-                dtype=dtype,
-                output_loading_info=True,
-                trust_remote_code=False,
-            )
-            # A word such as "<mask>" in a user's text is text.
-            tokenizer = AutoTokenizer.from_pretrained(
-                folder, add_prefix_space=True, split_special_tokens=True, trust_remote_code=False
-            )
-        except Exception as error:  # Each file format's loader has errors of its own.
-            reason = str(error).strip().partition("\n")[0]
-            raise ModelError(
-                f"cannot load the encoder in {folder} ({reason}); download or save it again"
-            ) from error
-    missing = [key for key in report["missing_keys"] if "pooler" not in key]
-    if missing or len(tokenizer) <= len(tokenizer.all_special_ids):
-        lacking = f"the weights {min(missing)}" if missing else "its tokenizer's files"
-        raise ModelError(f"the encoder in {folder} lacks {lacking}; download or save it again")
-    return tokenizer, network.to(device).eval()
+    for loader in (load_description, load_tokenizer, load_network, load_int8):
+        loader.cache_clear()

@@ -68,7 +68,7 @@ def load_vectors(config: Config, corpus: Corpus) -> WordVectors | None:
     if source == "none":
         return None
     if source == "transformer":
-        from seqal.models.transformer import embedding_table
+        from seqal.models.pretrained import embedding_table
 
         table, lookup = embedding_table(config.encoder)
     elif source.startswith(SPACY_PREFIX):

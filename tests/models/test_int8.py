@@ -1,13 +1,16 @@
 import pickle
+import shutil
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 
 from seqal.config import load_config
-from seqal.models import hub, int8_kernels, sending
+from seqal.models import hub, int8, int8_kernels, int8_weights, sending
+from seqal.models.features import pack
 from seqal.models.hardware import CPU, side_by_side, uses_int8
-from seqal.models.transformer import Transformer
+from seqal.models.transformer import Transformer, forget_loaded
 from seqal.spread.cluster import ClusterError
 
 pytestmark = pytest.mark.skipif(
@@ -61,6 +64,48 @@ def test_the_softmax_holds_far_from_zero():
 def test_a_worker_without_int8_does_not_encode_for_a_cache_that_has_it(model, monkeypatch):
     sent = pickle.dumps(sending.Encoding(model.featurizer))
     pickle.loads(sent)
-    monkeypatch.setattr(sending, "transformer_device", lambda: torch.device("cuda"))
+    monkeypatch.setattr(int8, "transformer_device", lambda: torch.device("cuda"))
     with pytest.raises(ClusterError, match=r"int8.*hardware\.precision"):
         pickle.loads(sent)
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    """The folder in which eight-bit weights are kept, which starts empty."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", tmp_path / "assets")
+    return tmp_path / "assets" / "seqal"
+
+
+def freshly_encoded(encoder):
+    forget_loaded()
+    return Transformer(encoder, torch.float32, CPU, in_int8=True).encode([[["Ana", "left"]]])
+
+
+def test_stored_weights_spare_the_network_until_it_is_saved(encoder, stored, tmp_path):
+    first = freshly_encoded(encoder)
+    assert torch.equal(freshly_encoded(encoder), first)
+    assert int8_weights.load_network.cache_info().misses == 0
+    Transformer(encoder, torch.float32, CPU, in_int8=True).save(tmp_path / "saved")
+    assert (tmp_path / "saved" / "model.safetensors").is_file()
+
+
+@pytest.mark.parametrize("harm", ["cut short", "another recipe", "unwritable"])
+def test_stored_weights_that_cannot_be_used_are_made_again(encoder, stored, harm):
+    first = freshly_encoded(encoder)
+    (path,) = stored.iterdir()
+    if harm == "cut short":
+        path.write_bytes(path.read_bytes()[:-1000])
+    elif harm == "another recipe":
+        safetensors.torch.save_file({"recipe": pack("older")}, path)
+    else:
+        shutil.rmtree(stored)
+        stored.touch()
+    assert torch.equal(freshly_encoded(encoder), first)
+
+
+def test_a_local_encoder_is_not_copied_anywhere(encoder, stored, sample, tmp_path):
+    Transformer(encoder, torch.float32, CPU).save(tmp_path / "own")
+    config = load_config(settings={"encoder.name": str(tmp_path / "own")})
+    local = freshly_encoded(hub.pin_encoder(config, sample.corpus).encoder)
+    assert not stored.exists()
+    assert torch.equal(local, freshly_encoded(encoder))

@@ -160,7 +160,7 @@ def test_a_successor_learns_the_soft_labels_and_stands_alone(
     assert list(project.export()) == answers
     taught.save(tmp_path / "fast")
     monkeypatch.delattr(Transformer, "encode")
-    monkeypatch.delattr("seqal.models.transformer._load")
+    monkeypatch.delattr("seqal.models.pretrained.load_network")
     assert seqal.load(tmp_path / "fast").tag(small) == taught.tag(small)
 
 

@@ -195,7 +195,7 @@ def test_training_delays_no_request(project, serve, monkeypatch):
     second = eventually(lambda: {backend.version()} - {first})
     backend.annotate(3, NEW, [("Ana", "PER"), ("Bo", "PER")])
     eventually(lambda: backend.predict(NEW)[0]["model_version"] not in {first, *second})
-    assert transformer._load.cache_info().misses == 1
+    assert transformer.load_tokenizer.cache_info().misses == 1
 
 
 def test_predictions(new_project, serve, model, small, tmp_path):
