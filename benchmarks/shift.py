@@ -19,7 +19,7 @@ from seqal.annotations import Annotations
 from seqal.metrics import score
 from seqal.models.confusion import class_counts, classes_of_tags
 from seqal.models.holding_back import held_back_confusion
-from seqal.models.shift import Shift
+from seqal.models.shift import Shift, Tagging
 from seqal.models.tagger import Tagger
 
 CORPORA = ("conll2003", "bc5cdr", "wnut17")
@@ -46,10 +46,8 @@ def shifts(truth: Annotations) -> dict[str, np.ndarray]:
 
 def measure(model, confusion, posterior, truth: Annotations) -> list[float]:
     """The raw and the estimated shares' errors, and F1 before and after correction."""
-    found, true_path = (
-        Shift.solve(model, confusion, posterior.best_path),
-        truth.tags[posterior.words],
-    )
+    tagging = Tagging.of([posterior], model.tagset, len(posterior.words))
+    found, true_path = Shift.solve(model, confusion, tagging), truth.tags[posterior.words]
     true = class_counts(true_path, model.tagset)[1:] / len(true_path)
     _, *labels = found.labels.values()
     errors = np.abs([(one.predicted, one.estimated) for one in labels] - true[:, None]).sum(0)

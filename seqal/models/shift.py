@@ -1,7 +1,8 @@
-"""Estimating label shift on new text, and correcting a model for it (Lipton et al. 2018)."""
+"""Estimating label shift on new text, and correcting a model for it."""
 
 import copy
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -10,8 +11,7 @@ import torch
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
-from seqal.annotations import Annotations
-from seqal.corpus import Corpus, Indices
+from seqal.corpus import Indices
 from seqal.errors import InputError, ModelError, listed
 from seqal.formats.given import Text, as_tagged
 from seqal.models.confusion import (
@@ -23,7 +23,8 @@ from seqal.models.confusion import (
     joint_counts,
 )
 from seqal.models.holding_back import may_be_random
-from seqal.models.kernels import Doubles
+from seqal.models.kernels import Doubles, Floats
+from seqal.models.posterior import Posterior
 from seqal.models.tagger import Tagger
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import TagSet
@@ -40,6 +41,9 @@ _FEW_EXAMPLES = 20
 _LEAST_RECALL = 0.1
 _MINOR_SHARE = 0.2
 _SUSPECT_FALL = 0.5
+_REWEIGHTINGS = 30
+# Of a longer text, only some words' chances are kept.
+_MOST_CHANCES = 500_000
 
 
 class Shares(NamedTuple):
@@ -51,6 +55,23 @@ class Shares(NamedTuple):
     weight: float
 
 
+class Tagging(NamedTuple):
+    """What a model says of new text: each class's count, and (words, classes) of chances."""
+
+    counts: Indices
+    chances: Floats
+
+    @classmethod
+    def of(cls, parts: Iterable[Posterior], tagset: TagSet, words: int) -> "Tagging":
+        """`words` is how many the parts hold."""
+        in_class = np.eye(len(class_names(tagset)), dtype=np.float32)[classes_of_tags(tagset)]
+        step, counts, chances = words // _MOST_CHANCES + 1, [], []
+        for part in parts:
+            counts.append(class_counts(part.best_path, tagset))
+            chances.append(part.marginals[::step] @ in_class)
+        return cls(np.sum(counts, axis=0), np.concatenate(chances))
+
+
 @dataclass(frozen=True, eq=False)
 class Shift:
     """`model` has no correction in it. For spans, `labels` begins with `O`, for all other words."""
@@ -60,23 +81,20 @@ class Shift:
     labels: dict[str, Shares]
 
     @classmethod
-    def solve(cls, model: Tagger, confusion: Confusion, path: Indices) -> "Shift":
-        """From the tags that `model` gives the new text, by their numbers."""
-        names, identity = class_names(model.tagset), np.eye(len(confusion.counts))
+    def solve(cls, model: Tagger, confusion: Confusion, new: Tagging) -> "Shift":
+        """The mean of two estimates. One knows the model's usual mistakes, the other its doubts."""
+        names = class_names(model.tagset)
         given_truth = confusion.counts / confusion.counts.sum(0).clip(1)
         unmeasured = _unmeasured(given_truth, confusion, model.tagset)
-        given_truth[:, unmeasured] = identity[:, unmeasured]
+        given_truth[:, unmeasured] = np.eye(len(names))[:, unmeasured]
         _refuse_singular(given_truth, confusion, names)
         _note_thin_evidence(confusion, unmeasured, names)
 
         training = confusion.training / confusion.training.sum()
-        predicted = class_counts(path, model.tagset) / len(path)
-        _note_doubtful_text(training * len(path), predicted * len(path), given_truth, model.tagset)
-        estimated = nnls((1 - _SHRINKAGE) * given_truth + _SHRINKAGE * identity, predicted)[0]
-        estimated /= estimated.sum()
-        weights = np.divide(
-            estimated, training, out=np.ones(len(names)), where=~unmeasured & (training > 0)
-        ).clip(1 / _LARGEST_WEIGHT, _LARGEST_WEIGHT)
+        predicted = new.counts / new.counts.sum()
+        _note_doubtful_text(training * new.counts.sum(), new.counts, given_truth, model.tagset)
+        estimated = (_by_confusion(given_truth, predicted) + _by_chances(new.chances, training)) / 2
+        weights = _weights(estimated, training, ~unmeasured & (training > 0))
         rows = np.stack([training, predicted, estimated, weights], axis=1).tolist()
         return cls(model, confusion, dict(zip(names, map(Shares._make, rows), strict=True)))
 
@@ -117,11 +135,29 @@ def estimate_shift(model: Tagger, text: Text, held_out: Text | None = None) -> S
             "test or dev set; give random tagged sentences that it was not trained on with "
             "--held-out (Python: held_out=)"
         )
-    return Shift.solve(model, confusion, _path(model, corpus))
+    parts = model.posteriors(model.featurizer.features(corpus))
+    return Shift.solve(model, confusion, Tagging.of(parts, model.tagset, len(corpus.words)))
 
 
-def _path(model: Tagger, corpus: Corpus) -> Indices:
-    return Annotations.from_tagged(model.tag_corpus(corpus), model.tagset).tags.astype(np.int64)
+def _by_confusion(given_truth: Doubles, predicted: Doubles) -> Doubles:
+    """The shares that would be predicted as these are (Lipton et al. 2018)."""
+    shrunk = (1 - _SHRINKAGE) * given_truth + _SHRINKAGE * np.eye(len(predicted))
+    shares: Doubles = nnls(shrunk, predicted)[0]
+    return np.asarray(shares / shares.sum())
+
+
+def _by_chances(chances: Floats, training: Doubles) -> Doubles:
+    """The shares that the chances, reweighted to them, add up to (Saerens et al. 2002)."""
+    weights, doubles = np.ones(len(training)), chances.astype(np.float64)
+    for _ in range(_REWEIGHTINGS):
+        shares: Doubles = weights * (doubles.T @ (1 / (doubles @ weights))) / len(doubles)
+        weights = _weights(shares, training, training > 0)
+    return shares
+
+
+def _weights(shares: Doubles, training: Doubles, known: NDArray[np.bool_]) -> Doubles:
+    ratios = np.divide(shares, training, out=np.ones(len(shares)), where=known)
+    return np.asarray(ratios.clip(1 / _LARGEST_WEIGHT, _LARGEST_WEIGHT))
 
 
 def _held_out_counts(model: Tagger, held_out: TaggedCorpus) -> Indices:
@@ -136,7 +172,8 @@ def _held_out_counts(model: Tagger, held_out: TaggedCorpus) -> Indices:
         raise InputError(f"{name} has none of the model's labels: {listed(model.tagset.labels)}")
     if foreign := [one for one in held_out.tagset.labels if one not in model.tagset.labels]:
         logger.warning(f"{name} has labels that the model lacks: {listed(foreign)}.")
-    return joint_counts(_path(model, held_out.corpus), held_out.tags, model.tagset)
+    path = np.array([model.tagset.index[tag] for tag in model.tag_corpus(held_out.corpus).tags])
+    return joint_counts(path, held_out.tags, model.tagset)
 
 
 def _biased(model: Tagger, log_weights: Doubles) -> Tagger:
@@ -180,7 +217,7 @@ def _note_thin_evidence(
 
 
 def _note_doubtful_text(
-    unshifted: Doubles, predicted: Doubles, given_truth: Doubles, tagset: TagSet
+    unshifted: Doubles, predicted: Indices, given_truth: Doubles, tagset: TagSet
 ) -> None:
     """`unshifted` is how many of each class the new text would have at the training shares."""
     labels = slice(-len(tagset.labels), None)

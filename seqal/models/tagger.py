@@ -158,14 +158,14 @@ class Tagger:
     def tag_corpus(self, corpus: Corpus, features: Features | None = None) -> TaggedCorpus:
         """Tag a corpus, a part at a time. `features` are its cached features, if it has any."""
         path = np.empty(len(corpus.words), np.int64)
-        for posterior in self._posteriors(features or self.featurizer.features(corpus)):
+        for posterior in self.posteriors(features or self.featurizer.features(corpus)):
             path[posterior.words] = posterior.best_path
         tags = tuple(self.tagset.tags[tag] for tag in path.tolist())
         return TaggedCorpus(corpus, tags, self.tagset.scheme, predicted=True)
 
     def beliefs(self, corpus: Corpus, known: Annotations | None = None) -> Beliefs:
         """The spans that `tag_corpus` gives, with their chances. They keep to what is `known`."""
-        posteriors = self._posteriors(self.featurizer.features(corpus), known)
+        posteriors = self.posteriors(self.featurizer.features(corpus), known)
         return Beliefs.gather(posteriors, len(corpus.words), self.tagset)
 
     def predict(self, texts: Iterable[str], lang: str | None = None) -> list[list[Entity]]:
@@ -180,7 +180,7 @@ class Tagger:
         tags = truth.sentence_tags(), predicted.sentence_tags()
         return score(*tags, self.tagset.scheme, truth.corpus.document_of_sentence.tolist())
 
-    def _posteriors(
+    def posteriors(
         self, features: Features, known: Annotations | None = None
     ) -> Iterator[Posterior]:
         """A whole corpus, a part at a time. A part's features are freed when the next is asked."""

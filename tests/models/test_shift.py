@@ -11,7 +11,7 @@ from seqal.errors import InputError, ModelError
 from seqal.files import shipped
 from seqal.models import holding_back
 from seqal.models.confusion import Carried, Confusion, joint_counts
-from seqal.models.shift import Shift, estimate_shift
+from seqal.models.shift import Shift, Tagging, estimate_shift
 from seqal.tagset import TagSet
 
 
@@ -35,10 +35,16 @@ def stand_ins(monkeypatch):
     return lessons
 
 
-def solved(model, counts, predicted, training=None):
+def sure(predicted):
+    """A tagging with these counts, and no doubt about any word."""
+    return Tagging(np.array(predicted), np.eye(len(predicted)).repeat(predicted, axis=0))
+
+
+def solved(model, counts, predicted, training=None, chances=None):
     plain = replace(model, tagset=TagSet(tuple("abc"[: len(counts)]), "plain"))
     confusion = Confusion.of(np.array(counts), training and np.array(training))
-    return Shift.solve(plain, confusion, np.repeat(np.arange(len(counts)), predicted)).labels
+    new = sure(predicted) if chances is None else Tagging(np.array(predicted), chances)
+    return Shift.solve(plain, confusion, new).labels
 
 
 def biases(model):
@@ -56,8 +62,25 @@ def test_the_estimate_lies_between_the_count_and_the_exact_solution(model):
     # A true share of 0.6, of which half is found.
     a, b = solved(model, [[800, 100], [0, 100]], [700, 300]).values()
     assert (b.training, b.predicted) == (0.2, 0.3)
-    assert 0.4 < b.estimated < 0.6
+    assert 0.35 < b.estimated < 0.6
     assert (a.estimated + b.estimated, b.weight) == pytest.approx((1, b.estimated / 0.2))
+
+
+def test_doubts_show_a_rise_that_the_tags_do_not(model):
+    # A cue marks 0.6 of b and 0.1 of a, so at a share of 0.1 it never makes b the likelier tag.
+    cued, plain = np.array([0.09, 0.06]), np.array([0.81, 0.04])
+    # With half of the words b, 0.35 have the cue.
+    chances = np.array([cued / cued.sum()] * 350 + [plain / plain.sum()] * 650)
+    _, b = solved(model, np.diag([900, 100]), [1000, 0], chances=chances).values()
+    assert b.estimated == pytest.approx((0 + 0.5) / 2, abs=0.005)
+
+
+def test_a_long_text_is_counted_whole_and_its_chances_are_sampled(model, unseen, monkeypatch):
+    whole = estimate_shift(model, unseen).labels["PER"]
+    monkeypatch.setattr("seqal.models.shift._MOST_CHANCES", len(unseen.tags) // 2 + 1)
+    sampled = estimate_shift(model, unseen).labels["PER"]
+    assert sampled.predicted == whole.predicted and sampled.estimated != whole.estimated
+    assert sampled.estimated == pytest.approx(whole.estimated, rel=0.1)
 
 
 def test_a_faultless_model_is_believed_and_an_absent_label_stays_possible(model):
@@ -179,5 +202,5 @@ def test_text_that_cannot_be_judged_gets_a_note(model, unseen, caplog):
     assert "too short" not in caplog.text and "missing them" not in caplog.text
     estimate_shift(model, unseen.select(np.arange(2)))
     assert "too short" in caplog.text
-    Shift.solve(model, model.confusion.get(), np.zeros(5000, np.int64))
+    Shift.solve(model, model.confusion.get(), sure([5000] + [0] * len(model.tagset.labels)))
     assert "missing them" in caplog.text
