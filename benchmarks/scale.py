@@ -10,7 +10,6 @@ import argparse
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,7 +19,7 @@ from pathlib import Path
 import numpy as np
 from corpora import print_row
 from timing.bench import LABELLED_WORDS
-from timing.processes import in_fresh_process
+from timing.processes import in_fresh_process, run
 
 import seqal
 from seqal.tagset import widened
@@ -67,13 +66,8 @@ def fill_in(batch: Path, source: Path) -> None:
 
 def timed(*arguments: object) -> str:
     """A whole Python process's time and peak memory."""
-    began = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{arguments} failed")
-    peak = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
-    return f"{time.perf_counter() - began:.2f} s, {peak:.2f} GB"
+    finished = run(sys.executable, *arguments)
+    return f"{finished.seconds:.2f} s, {finished.peak}"
 
 
 def rewind(folder: Path, database: Path) -> None:

@@ -52,10 +52,12 @@ def format_to_write(path: Path, format: str | None, option: str = "--format") ->
     writable = [name for name, known in FORMATS.items() if known.render or known.files]
     name = known_format(format, option) if format else format_of_name(path)
     if name is None and path.suffix.lower() in _NEUTRAL_EXTENSIONS:
-        return "conll"
+        name = "conll"
     if name is None or name not in writable:
         what = f"as {name}" if name else f"{path.suffix} files"
         raise ConfigError(f"{path}: cannot write {what}; set {option} to one of {listed(writable)}")
+    if path.is_dir() and path != PIPE and not FORMATS[name].files:
+        raise InputError(f"{path} is a folder, and {name} is written as one file; name a file")
     return name
 
 

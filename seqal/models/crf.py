@@ -10,7 +10,7 @@ from torch import Tensor
 from seqal.corpus import Indices
 from seqal.errors import ModelError
 from seqal.models import kernels
-from seqal.models.kernels import Doubles, Floats
+from seqal.models.kernels import Doubles, Floats, Lattice
 from seqal.models.path_sums import Sums, forward_backward
 from seqal.runs import Runs
 from seqal.tagset import TagSet
@@ -50,8 +50,8 @@ class CRF(torchcrf.CRF):
         outlook: Doubles | None = None,
     ) -> Sums:
         """Each run's log Z, each word's tag probabilities, and the expected tag pairs if asked."""
-        arguments = self._arguments(emissions, runs, evidence)
-        result = forward_backward(*arguments, count_pairs=count_pairs, outlook=outlook)
+        lattice = self._lattice(emissions, runs, evidence)
+        result = forward_backward(lattice, count_pairs=count_pairs, outlook=outlook)
         _require_a_path(result[0])
         return result
 
@@ -59,7 +59,7 @@ class CRF(torchcrf.CRF):
         self, emissions: Floats, runs: Runs, evidence: Floats | None = None
     ) -> tuple[Indices, Doubles]:
         """Each word's tag on the best legal path, and each run's score along it."""
-        path, scores = kernels.viterbi(*self._arguments(emissions, runs, evidence))
+        path, scores = kernels.viterbi(self._lattice(emissions, runs, evidence))
         _require_a_path(scores)
         return path, scores
 
@@ -67,7 +67,7 @@ class CRF(torchcrf.CRF):
         self, emissions: Floats, runs: Runs, evidence: Floats | None, count: int
     ) -> Doubles:
         """(runs, count): those of the likeliest paths, in falling order."""
-        scores: Doubles = kernels.best_scores(*self._arguments(emissions, runs, evidence), count)
+        scores: Doubles = kernels.best_scores(self._lattice(emissions, runs, evidence), count)
         return scores - self.marginals(emissions, runs, evidence)[0][:, None]
 
     def path_entropy(self, emissions: Floats, runs: Runs, evidence: Floats | None) -> Doubles:
@@ -94,7 +94,7 @@ class CRF(torchcrf.CRF):
         step = np.exp(self.transitions.numpy(force=True) + self._step_limits)
         return marginals, step, outlook, (outlook @ step.T).clip(np.finfo(float).tiny)
 
-    def _arguments(self, emissions: Floats, runs: Runs, evidence: Floats | None) -> tuple[Any, ...]:
+    def _lattice(self, emissions: Floats, runs: Runs, evidence: Floats | None) -> Lattice:
         shape = (int(runs.bounds[-1]), self.num_tags)
         evidence = np.ones(shape, np.float32) if evidence is None else evidence
         # The kernels do not check bounds.
@@ -103,7 +103,7 @@ class CRF(torchcrf.CRF):
                 f"expected (words, tags) = {shape}, got emissions of {emissions.shape} "
                 f"and evidence of {evidence.shape}"
             )
-        return (
+        return Lattice(
             np.ascontiguousarray(emissions, np.float32),
             np.ascontiguousarray(evidence, np.float32),
             runs.bounds,

@@ -1,9 +1,6 @@
-"""The best tag sequences over ragged arrays, compiled by numba.
+"""The best tag sequences over ragged arrays, compiled by numba."""
 
-Shapes: `emissions` and `evidence` are (words, tags); `transitions` is (tags, tags), from and to;
-`starts` and `ends` are (tags,). Scores are logarithms, with minus infinity for what is illegal.
-`evidence` multiplies a tag's probability at a word: 1 allows it and 0 rules it out.
-"""
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -20,24 +17,39 @@ compile_chain = njit(
 )
 
 
-@compile_chain
-def viterbi(
-    emissions: Floats,
-    evidence: Floats,
-    bounds: Ints,
-    opens: Flags,
-    closes: Flags,
-    starts: Doubles,
-    transitions: Doubles,
-    ends: Doubles,
-) -> tuple[Ints, Doubles]:
-    """Each word's tag on its run's best path, and each run's best score."""
-    words, tags = emissions.shape
+class Lattice(NamedTuple):
+    """Every tag sequence of some `Runs`. Scores are logarithms, and minus infinity if illegal.
+
+    `emissions` and `evidence` are (words, tags); `transitions` is (tags, tags), from and to;
+    `starts` and `ends` are (tags,). `evidence` multiplies a tag's probability at a word: 1 allows
+    it and 0 rules it out.
+    """
+
+    emissions: Floats
+    evidence: Floats
+    bounds: Ints
+    opens: Flags
+    closes: Flags
+    starts: Doubles
+    transitions: Doubles
+    ends: Doubles
+
+
+@njit(inline="always")
+def longest_run(bounds: Ints) -> int:
     longest = 0
-    for run in range(len(opens)):
+    for run in range(len(bounds) - 1):
         longest = max(longest, bounds[run + 1] - bounds[run])
+    return longest
+
+
+@compile_chain
+def viterbi(lattice: Lattice) -> tuple[Ints, Doubles]:
+    """Each word's tag on its run's best path, and each run's best score."""
+    emissions, evidence, bounds, opens, closes, starts, transitions, ends = lattice
+    words, tags = emissions.shape
     path, scores = np.empty(words, np.int64), np.empty(len(opens))
-    best = np.empty((longest, tags))
+    best = np.empty((longest_run(bounds), tags))
 
     for run in range(len(opens)):
         offset, length = bounds[run], bounds[run + 1] - bounds[run]
@@ -70,18 +82,9 @@ def viterbi(
 
 
 @compile_chain
-def best_scores(
-    emissions: Floats,
-    evidence: Floats,
-    bounds: Ints,
-    opens: Flags,
-    closes: Flags,
-    starts: Doubles,
-    transitions: Doubles,
-    ends: Doubles,
-    count: int,
-) -> Doubles:
+def best_scores(lattice: Lattice, count: int) -> Doubles:
     """(runs, count): the scores of each run's best paths, in falling order."""
+    emissions, evidence, bounds, opens, closes, starts, transitions, ends = lattice
     tags = emissions.shape[1]
     scores = np.full((len(opens), count), -np.inf)
     best, before = np.empty((tags, count)), np.empty((tags, count))

@@ -1,9 +1,9 @@
-"""Forward-backward: sums over every tag sequence. Shapes and scores are as in `kernels`."""
+"""Forward-backward: sums over every tag sequence."""
 
 import numpy as np
 from numba import njit
 
-from seqal.models.kernels import Doubles, Flags, Floats, Ints, compile_chain
+from seqal.models.kernels import Doubles, Floats, Ints, Lattice, compile_chain, longest_run
 
 # Each run's log normalizer, each word's marginals, and the expected count of each tag pair.
 Sums = tuple[Doubles, Floats, Doubles]
@@ -17,28 +17,17 @@ _BLOCK = 4
 
 
 def forward_backward(
-    emissions: Floats,
-    evidence: Floats,
-    bounds: Ints,
-    opens: Flags,
-    closes: Flags,
-    starts: Doubles,
-    transitions: Doubles,
-    ends: Doubles,
-    *,
-    count_pairs: bool,
-    outlook: Doubles | None = None,
+    lattice: Lattice, *, count_pairs: bool, outlook: Doubles | None = None
 ) -> Sums:
     """`outlook` gets each word's weight for each tag from there to its run's end."""
     outlook = np.empty((0, 0)) if outlook is None else outlook
-    chain = (bounds, opens, closes, starts, transitions, ends)
-    path = _only_path(evidence)
+    path = _only_path(lattice.evidence)
     if len(path) and not len(outlook):
-        sums: Sums = _along(path, emissions, evidence, *chain)
+        sums: Sums = _along(path, lattice)
     else:
-        roots, peaks = _halved_gaps(emissions, evidence)
+        roots, peaks = _halved_gaps(lattice.emissions, lattice.evidence)
         # NumPy's float32 exponential is far faster than numba's, and square roots fit its range.
-        sums = _sweep(np.exp(roots, out=roots), peaks, evidence, *chain, count_pairs, outlook)
+        sums = _sweep(np.exp(roots, out=roots), peaks, lattice, count_pairs, outlook)
     return sums
 
 
@@ -58,17 +47,8 @@ def _only_path(evidence: Floats) -> Ints:
 
 
 @compile_chain
-def _along(
-    path: Ints,
-    emissions: Floats,
-    evidence: Floats,
-    bounds: Ints,
-    opens: Flags,
-    closes: Flags,
-    starts: Doubles,
-    transitions: Doubles,
-    ends: Doubles,
-) -> Sums:
+def _along(path: Ints, lattice: Lattice) -> Sums:
+    emissions, evidence, bounds, opens, closes, starts, transitions, ends = lattice
     scores, pairs = np.zeros(len(opens)), np.zeros(transitions.shape)
     marginals = np.zeros(emissions.shape, np.float32)
     for run in range(len(opens)):
@@ -106,30 +86,18 @@ def _halved_gaps(emissions: Floats, evidence: Floats) -> tuple[Floats, Floats]:
 
 @compile_chain
 def _sweep(
-    roots: Floats,
-    peaks: Floats,
-    evidence: Floats,
-    bounds: Ints,
-    opens: Flags,
-    closes: Flags,
-    starts: Doubles,
-    transitions: Doubles,
-    ends: Doubles,
-    count_pairs: bool,
-    outlook: Doubles,
+    roots: Floats, peaks: Floats, lattice: Lattice, count_pairs: bool, outlook: Doubles
 ) -> Sums:
     """It works on rescaled probabilities, so that the inner loops hold no exponentials."""
+    _, evidence, bounds, opens, closes, starts, transitions, ends = lattice
     tags = roots.shape[1]
     width = (tags + _BLOCK - 1) // _BLOCK * _BLOCK
-    longest = 0
-    for run in range(len(opens)):
-        longest = max(longest, bounds[run + 1] - bounds[run])
     step, first, last = np.zeros((width, width)), np.exp(starts), np.exp(ends)
     step[:tags, :tags] = np.exp(transitions)
     into = np.ascontiguousarray(step.T)
     log_z, pairs = np.zeros(len(opens)), np.zeros((width, width))
     marginals = np.empty(roots.shape, np.float32)
-    shape = (longest + _BLOCK, width)
+    shape = (longest_run(bounds) + _BLOCK, width)
     local, forward, ahead = np.zeros(shape), np.zeros(shape), np.zeros(shape)
     backward = np.empty((1, width))
 

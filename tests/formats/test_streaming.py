@@ -243,3 +243,8 @@ def test_tagging_in_parts_gives_the_same_tags(is_one_document, name, sample, mod
     seqal.write(seqal.TaggedCorpus.untagged(corpus), name)
     assert seqal.tag_file(model, name, "out.conll") == len(corpus.words)
     assert everything(seqal.read("out.conll")) == everything(model.tag_corpus(corpus))
+
+
+def test_a_folder_as_the_output_is_refused_before_any_tagging(tmp_path):
+    with pytest.raises(InputError, match="is a folder, and conll is written as one file"):
+        seqal.tag_file(tmp_path / "no model", tmp_path / "no text", tmp_path)

@@ -1,14 +1,13 @@
 """Legal paths through the candidates, by the CRF's kernels."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from seqal.annotators.crowd.candidates import Candidates
 from seqal.corpus import Indices
 from seqal.models import kernels
-from seqal.models.kernels import Doubles
+from seqal.models.kernels import Doubles, Lattice
 from seqal.models.path_sums import forward_backward
 from seqal.runs import Runs, chunks
 
@@ -69,8 +68,8 @@ class Chain:
         """Each candidate's chance, and the counts that follow from those."""
         chances, expected = np.ones(len(scores)), np.zeros(self._tagset.legal.shape)
         np.add.at(expected, self._settled_pairs, 1)
-        for part, arguments in zip(self._parts, self._arguments(scores, counts), strict=True):
-            _, marginals, pairs = forward_backward(*arguments, count_pairs=True)
+        for part, lattice in zip(self._parts, self._lattices(scores, counts), strict=True):
+            _, marginals, pairs = forward_backward(lattice, count_pairs=True)
             chances[part.candidates] = marginals[part.cells]
             expected[np.ix_(part.tags, part.tags)] += pairs
         tags = np.bincount(self._candidates.tag, chances, len(self._tagset)).astype(np.float64)
@@ -79,12 +78,12 @@ class Chain:
     def best_path(self, scores: Doubles, counts: Counts | None = None) -> Indices:
         """Each row's tag."""
         path, scores = self._first_tags.copy(), scores + _LATEST_BONUS * self._candidates.recency
-        for part, arguments in zip(self._parts, self._arguments(scores, counts), strict=True):
-            path[part.rows] = part.tags[kernels.viterbi(*arguments)[0]]
+        for part, lattice in zip(self._parts, self._lattices(scores, counts), strict=True):
+            path[part.rows] = part.tags[kernels.viterbi(lattice)[0]]
         return path
 
-    def _arguments(self, scores: Doubles, counts: Counts | None) -> list[tuple[Any, ...]]:
-        size, arguments = len(self._tagset), []
+    def _lattices(self, scores: Doubles, counts: Counts | None) -> list[Lattice]:
+        size, lattices = len(self._tagset), []
         leaving = np.zeros(size) if counts is None else counts.pairs.sum(1)
         for part in self._parts:
             runs, block = part.runs, np.ix_(part.tags, part.tags)
@@ -98,7 +97,9 @@ class Chain:
                 emissions[runs.bounds[:-1]] += np.log(counts.tags[part.tags] + 1)
             # No `I-` is a candidate at the start of a sentence, so the ends need no limits.
             ends = np.zeros(len(part.tags))
-            arguments.append(
-                (emissions, evidence, runs.bounds, runs.opens, runs.closes, ends, steps, ends)
+            lattices.append(
+                Lattice(
+                    emissions, evidence, runs.bounds, runs.opens, runs.closes, ends, steps, ends
+                )
             )
-        return arguments
+        return lattices
