@@ -94,12 +94,12 @@ class Transformer:
     def _split(self, words: list[str]) -> list[list[int]]:
         """Each word's subwords. A word that has none, such as a lone control code, is unknown."""
         distinct = list(dict.fromkeys(words))
-        given, options = [[word] for word in distinct], {"add_special_tokens": False}
-        if self._tokenizer.is_fast:  # Its wrapper takes four times as long as it does.
-            encode = self._tokenizer.backend_tokenizer.encode_batch_fast
-            split = [one.ids for one in encode(given, is_pretokenized=True, **options)]
-        else:
-            split = self._tokenizer(given, is_split_into_words=True, **options)["input_ids"]
+        split = self._tokenizer(
+            [[word] for word in distinct],
+            is_split_into_words=True,
+            add_special_tokens=False,
+            return_attention_mask=False,
+        )["input_ids"]
         unknown = [self._tokenizer.unk_token_id or 0]
         pieces = {
             word: ids[:MAX_SUBWORDS_A_WORD] or unknown

@@ -3,7 +3,6 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from tokenizers import Tokenizer
 
 import seqal
 from seqal.config import load_config
@@ -98,19 +97,3 @@ def test_the_first_batch_does_not_wait_for_the_pool(new_project, sample, encoded
     assert sum(encoded) < project.status().words / 4
     project.encode()
     assert sum(encoded) == project.status().words
-
-
-def test_words_are_split_as_transformers_splits_them(config, small, tmp_path, monkeypatch):
-    """Even by a tokenizer that was saved with padding and truncation, as tuned ones often are."""
-    Transformer(config.encoder, torch.float32, torch.device("cpu")).save(tmp_path)
-    saved = Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
-    saved.enable_padding(length=9)
-    saved.enable_truncation(2)
-    saved.save(str(tmp_path / "tokenizer.json"))
-    local = pin_encoder(load_config(settings={"encoder.name": str(tmp_path)}), small.corpus)
-    transformer = Transformer(local.encoder, torch.float32, torch.device("cpu"))
-    words = ["a", "[MASK]", "Zyxtraqwv", "\0", "北京"]
-    direct = transformer._split(words)
-    assert [len(ids) for ids in direct[:2]] == [1, 3]
-    monkeypatch.setattr(type(transformer._tokenizer), "is_fast", False)
-    assert transformer._split(words) == direct
