@@ -78,7 +78,7 @@ class CachedFeaturizer:
         parts = [features, *map(torch.from_numpy, (spelt, self.gazetteer(sentences)))]
         if self.document_dimensions:
             parts.append(_mean_by_word(features[:, : self.document_dimensions], passages))
-        return torch.cat([quantize(part) for part in parts], dim=1).numpy()
+        return quantize(torch.cat(parts, dim=1)).numpy()
 
     def tensors(self) -> dict[str, Tensor]:
         return vars(self.projection) | {

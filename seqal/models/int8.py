@@ -14,9 +14,10 @@ from seqal.config import Config, EncoderConfig
 from seqal.models import int8_kernels as kernels
 from seqal.models.hardware import transformer_device, uses_int8
 from seqal.models.hub import description_in, encoder_folder
-from seqal.models.int8_weights import Weights, under, weights_of
+from seqal.models.int8_weights import Weights, weights_of
 from seqal.models.kernels import Floats
 from seqal.models.pretrained import load_description
+from seqal.models.saving import Tensors
 
 _FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
 # oneDNN compiles a product for each number of rows, so they come in a few sizes.
@@ -40,10 +41,10 @@ def load_int8(config: EncoderConfig, dtype: torch.dtype) -> "Int8Network":
 class Int8Network:
     """Attention is computed in `dtype`."""
 
-    def __init__(self, described: Any, weights: Weights, dtype: torch.dtype) -> None:
-        self._embeddings, self._epsilon = under("embeddings", weights), described.layer_norm_eps
+    def __init__(self, described: Any, weights: Tensors, dtype: torch.dtype) -> None:
+        self._embeddings, self._epsilon = weights["embeddings"], described.layer_norm_eps
         self._layers = [
-            _Layer(described, under(str(number), weights), dtype)
+            _Layer(described, weights, number, dtype)
             for number in range(described.num_hidden_layers)
         ]
 
@@ -96,15 +97,15 @@ class _Linear:
 
 
 class _Layer:
-    def __init__(self, described: Any, weights: Weights, dtype: torch.dtype) -> None:
+    def __init__(self, described: Any, weights: Tensors, number: int, dtype: torch.dtype) -> None:
         self._heads, self._dtype = described.num_attention_heads, dtype
         self._into_attention, self._from_attention, self._up, self._down = (
-            _Linear(under(name, weights))
+            _Linear(weights[f"{name}{number}"])
             for name in ("into_attention", "from_attention", "up", "down")
         )
         self._norms = [
             (norm["weight"].numpy(), norm["bias"].numpy(), described.layer_norm_eps)
-            for norm in (under("attention_norm", weights), under("output_norm", weights))
+            for norm in (weights[f"attention_norm{number}"], weights[f"output_norm{number}"])
         ]
 
     def __call__(self, states: Floats, shapes: list[tuple[int, int]]) -> Floats:

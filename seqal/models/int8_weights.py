@@ -16,6 +16,7 @@ from seqal.files import staged
 from seqal.models.features import pack, unpack
 from seqal.models.hardware import CPU, one_core
 from seqal.models.pretrained import load_network, load_tokenizer
+from seqal.models.saving import Tensors, by_part, flattened
 
 Weights = dict[str, Tensor]
 
@@ -33,7 +34,7 @@ _CALIBRATION_TEXT = (
 )
 
 
-def weights_of(config: EncoderConfig) -> Weights:
+def weights_of(config: EncoderConfig) -> Tensors:
     # A folder may have learned from private text, and its fingerprint is not of the whole of it.
     if config.is_local:
         return _quantized(config)
@@ -43,34 +44,25 @@ def weights_of(config: EncoderConfig) -> Weights:
     path = Path(constants.HF_ASSETS_CACHE, "seqal", name)
     recipe = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
     with suppress(OSError, SafetensorError):
-        weights = safetensors.torch.load_file(path)
-        if unpack(weights["recipe"]) == recipe:
-            return weights
-    weights = _quantized(config) | {"recipe": pack(recipe)}
+        flat = safetensors.torch.load_file(path)
+        if unpack(flat.pop("recipe")) == recipe:
+            return by_part(flat)
+    weights = _quantized(config)
     # A full or read-only disk costs only time.
     with suppress(OSError, SafetensorError), staged(path) as draft:
-        safetensors.torch.save_file(weights, draft)
+        safetensors.torch.save_file(flattened(weights) | {"recipe": pack(recipe)}, draft)
     return weights
 
 
-def under(prefix: str, weights: Weights) -> Weights:
-    """One part's weights, by their names within it."""
-    return {
-        name.removeprefix(f"{prefix}."): one
-        for name, one in weights.items()
-        if name.startswith(f"{prefix}.")
-    }
-
-
 @torch.no_grad()
-def _quantized(config: EncoderConfig) -> Weights:
+def _quantized(config: EncoderConfig) -> Tensors:
     network = load_network(config, torch.float32, CPU)
     example = load_tokenizer(config)(_CALIBRATION_TEXT)["input_ids"]
     with one_core():  # Or the number of cores would change the rounding.
         return _calibrated(network, example)
 
 
-def _calibrated(network: Any, example: list[int]) -> Weights:
+def _calibrated(network: Any, example: list[int]) -> Tensors:
     seen = _inputs_of_linears(network, example[: network.config.max_position_embeddings - 2])
     embeddings = network.embeddings
     # RoBERTa counts positions from just past its padding mark.
@@ -91,10 +83,10 @@ def _calibrated(network: Any, example: list[int]) -> Weights:
             "up": (layer.intermediate.dense,),
             "down": (layer.output.dense,),
         }
-        parts |= {f"{number}.{name}": _linear(own, seen[own[0]]) for name, own in linears.items()}
-        parts[f"{number}.attention_norm"] = attention.output.LayerNorm.state_dict()
-        parts[f"{number}.output_norm"] = layer.output.LayerNorm.state_dict()
-    return {f"{part}.{name}": one for part, own in parts.items() for name, one in own.items()}
+        parts |= {f"{name}{number}": _linear(own, seen[own[0]]) for name, own in linears.items()}
+        parts[f"attention_norm{number}"] = attention.output.LayerNorm.state_dict()
+        parts[f"output_norm{number}"] = layer.output.LayerNorm.state_dict()
+    return parts
 
 
 def _inputs_of_linears(network: Any, example: list[int]) -> dict[nn.Module, Tensor]:

@@ -36,18 +36,11 @@ class Projection:
 
     def __call__(self, vectors: Tensor) -> Tensor:
         """Each word's coordinates, scaled to a mean square of one."""
-        axes, result = self.axes.to(vectors.dtype), torch.empty(len(vectors), self.axes.shape[1])
-        for part, out in zip(*map(_in_parts, (vectors, result)), strict=True):
-            projected = (part - self.mean).to(axes.dtype) @ axes
-            out.copy_(torch.nn.functional.rms_norm(projected.float(), projected.shape[1:]))
-        return result
+        axes = self.axes.to(vectors.dtype)
+        parts = vectors.split(_ROWS_AT_ONCE)
+        projected = torch.cat([(part - self.mean).to(axes.dtype) @ axes for part in parts])
+        return torch.nn.functional.rms_norm(projected.float(), projected.shape[1:])
 
 
 def quantize(features: Tensor) -> Tensor:
-    steps = ((part / QUANTUM).round_().clamp_(-127, 127) for part in _in_parts(features))
-    return torch.cat([part.to(torch.int8) for part in steps])
-
-
-def _in_parts(rows: Tensor) -> tuple[Tensor, ...]:
-    parts: tuple[Tensor, ...] = rows.split(_ROWS_AT_ONCE)
-    return parts
+    return (features / QUANTUM).round_().clamp_(-127, 127).to(torch.int8)

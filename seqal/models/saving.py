@@ -78,9 +78,8 @@ def write(folder: Path, card: Card, tensors: Tensors) -> None:
         "holds_encoder": card.holds_encoder,
         "config": card.config.model_dump(),
     }
-    flat = {f"{part}.{name}": t for part, named in tensors.items() for name, t in named.items()}
     (folder / CARD).write_text(json.dumps(described, indent=2, ensure_ascii=False), "utf-8")
-    (folder / WEIGHTS).write_bytes(safetensors.torch.save(flat))
+    (folder / WEIGHTS).write_bytes(safetensors.torch.save(flattened(tensors)))
 
 
 def read_card(folder: Path) -> Card:
@@ -115,6 +114,15 @@ def read_tensors(folder: Path) -> Tensors:
         raise ModelError(
             f"{path} is missing or cut short; copy or train the model again"
         ) from error
+    return by_part(flat)
+
+
+def flattened(tensors: Tensors) -> dict[str, "Tensor"]:
+    """As a safetensors file holds them. No part's name may have a dot."""
+    return {f"{part}.{name}": t for part, named in tensors.items() for name, t in named.items()}
+
+
+def by_part(flat: dict[str, "Tensor"]) -> Tensors:
     tensors: Tensors = defaultdict(dict)
     for key, tensor in flat.items():
         part, _, name = key.partition(".")

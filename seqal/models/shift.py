@@ -20,9 +20,8 @@ from seqal.models.confusion import (
     class_counts,
     class_names,
     classes_of_tags,
-    joint_counts,
 )
-from seqal.models.holding_back import may_be_random
+from seqal.models.holding_back import counts_on, may_be_random
 from seqal.models.kernels import Doubles, Floats
 from seqal.models.posterior import Posterior
 from seqal.models.tagger import Tagger
@@ -172,8 +171,8 @@ def _held_out_counts(model: Tagger, held_out: TaggedCorpus) -> Indices:
         raise InputError(f"{name} has none of the model's labels: {listed(model.tagset.labels)}")
     if foreign := [one for one in held_out.tagset.labels if one not in model.tagset.labels]:
         logger.warning(f"{name} has labels that the model lacks: {listed(foreign)}.")
-    path = np.array([model.tagset.index[tag] for tag in model.tag_corpus(held_out.corpus).tags])
-    return joint_counts(path, held_out.tags, model.tagset)
+    features = model.featurizer.features(held_out.corpus)
+    return counts_on(model, features, np.arange(len(held_out)), held_out.tags)
 
 
 def _biased(model: Tagger, log_weights: Doubles) -> Tagger:

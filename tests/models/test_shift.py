@@ -62,7 +62,8 @@ def test_the_estimate_lies_between_the_count_and_the_exact_solution(model):
     # A true share of 0.6, of which half is found.
     a, b = solved(model, [[800, 100], [0, 100]], [700, 300]).values()
     assert (b.training, b.predicted) == (0.2, 0.3)
-    assert 0.35 < b.estimated < 0.6
+    # The confusion, shrunk, finds 0.7 of them. The chances, with no doubt in them, are the count.
+    assert b.estimated == pytest.approx((0.3 / 0.7 + 0.3) / 2)
     assert (a.estimated + b.estimated, b.weight) == pytest.approx((1, b.estimated / 0.2))
 
 

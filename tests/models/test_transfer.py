@@ -161,6 +161,7 @@ def test_a_successor_learns_the_soft_labels_and_stands_alone(
     taught.save(tmp_path / "fast")
     monkeypatch.delattr(Transformer, "encode")
     monkeypatch.delattr("seqal.models.pretrained.load_network")
+    monkeypatch.delattr("seqal.models.pretrained.load_tokenizer")
     assert seqal.load(tmp_path / "fast").tag(small) == taught.tag(small)
 
 

@@ -196,6 +196,8 @@ def test_training_delays_no_request(project, serve, monkeypatch):
     backend.annotate(3, NEW, [("Ana", "PER"), ("Bo", "PER")])
     eventually(lambda: backend.predict(NEW)[0]["model_version"] not in {first, *second})
     assert transformer.load_tokenizer.cache_info().misses == 1
+    assert transformer.load_network.cache_info().misses <= 1
+    assert transformer.load_int8.cache_info().misses <= 1
 
 
 def test_predictions(new_project, serve, model, small, tmp_path):
