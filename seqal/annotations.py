@@ -16,7 +16,7 @@ from seqal.tagset import UNKNOWN, TagSet
 NOT_KNOWN = -1
 
 # A sentence, its tags in one answer, and the labels that did not yet exist.
-Said = tuple[int, Sequence[str], tuple[str, ...]]
+type Said = tuple[int, Sequence[str], tuple[str, ...]]
 
 # How much an answer given before a label existed leaves that label possible, from 0 to 1.
 UNSEEN_LABEL_EVIDENCE = 0.3
@@ -51,21 +51,21 @@ class Annotations:
     audited: Indices = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @classmethod
-    def empty(cls, corpus: Corpus, tagset: TagSet) -> "Annotations":
+    def empty(cls, corpus: Corpus, tagset: TagSet) -> Annotations:
         return cls.from_answers(corpus, tagset, ())
 
     @classmethod
-    def from_tagged(cls, tagged: TaggedCorpus, tagset: TagSet | None = None) -> "Annotations":
+    def from_tagged(cls, tagged: TaggedCorpus, tagset: TagSet | None = None) -> Annotations:
         tagset = tagged.tagset if tagset is None else tagset
         tags = _numbered(tagged.tags, tagset)
         return cls(tagged.corpus, tagset, tags, np.zeros_like(tags))
 
     @classmethod
-    def from_answers(cls, corpus: Corpus, tagset: TagSet, answers: Iterable[Said]) -> "Annotations":
+    def from_answers(cls, corpus: Corpus, tagset: TagSet, answers: Iterable[Said]) -> Annotations:
         blank = np.full(len(corpus.words), NOT_KNOWN, np.int16)
         return cls(corpus, tagset, blank, np.zeros_like(blank)).with_answers(answers)
 
-    def with_answers(self, answers: Iterable[Said]) -> "Annotations":
+    def with_answers(self, answers: Iterable[Said]) -> Annotations:
         """In a conflict, the later holds."""
         corpus, tagset, tags, eras = self.corpus, self.tagset, self.tags.copy(), self.eras.copy()
         era_of = {unseen: era for era, unseen in enumerate(self.unseen)}
@@ -169,7 +169,7 @@ class Annotations:
         header = repr((self.tagset, self.unseen, *self.spans)).encode()
         return hashlib.sha256(header + b"".join(part.tobytes() for part in parts)).hexdigest()
 
-    def without(self, sentences: Indices) -> "Annotations":
+    def without(self, sentences: Indices) -> Annotations:
         """The same, as if these sentences had no answers."""
         words = self.corpus.words_of(sentences)
         if not len(words) or not self.taught[words].any():
@@ -183,7 +183,7 @@ class Annotations:
         spans = {span: possible for span, possible in self.spans.items() if span[0] not in gone}
         return replace(self, tags=tags, eras=eras, soft=soft, spans=spans)
 
-    def with_soft(self, words: Indices, weights: NDArray[np.floating]) -> "Annotations":
+    def with_soft(self, words: Indices, weights: NDArray[np.floating]) -> Annotations:
         """More weights for some words' tags. A word's rows are multiplied."""
         if not len(words):
             return self

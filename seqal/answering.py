@@ -45,7 +45,7 @@ class Intake:
     _seen: dict[object, tuple[str, Cells]] = field(default_factory=dict)
     _by_sentence: dict[object, list[tuple[str, list[str]]]] = field(default_factory=dict)
 
-    def check(self, replies: Iterable[Reply | Fault]) -> "Intake":
+    def check(self, replies: Iterable[Reply | Fault]) -> Intake:
         for reply in replies:
             if isinstance(reply, Fault):
                 self.faults.add(*reply)

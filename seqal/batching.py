@@ -95,7 +95,7 @@ def write_asked(
         pool = project.pool
         shown = [Shown.of(question, pool) for question in questions]
         batches.write_batch(shown, path, format, project.tagset)
-    except (OSError, SeqalError):
+    except OSError, SeqalError:
         if are_new:
             project.release(questions)
         raise

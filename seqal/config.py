@@ -256,7 +256,7 @@ class Config(_Section):
         return not self.is_word_level or self.words.vectors == "transformer"
 
     @property
-    def for_final_model(self) -> "Config":
+    def for_final_model(self) -> Config:
         """With the slower training that a frozen encoder's head gets when no round waits."""
         if self.model.encoder != "frozen":
             return self
@@ -309,7 +309,7 @@ class Config(_Section):
         tasks = [("training.tasks", split_task(source)[0]) for source in self.training.tasks]
         return tasks + ([("training.target", Path(self.target_file))] if self.target_file else [])
 
-    def with_training_files(self, place: Callable[[str, Path], Path]) -> "Config":
+    def with_training_files(self, place: Callable[[str, Path], Path]) -> Config:
         """A copy that has each of those files at another path."""
         tasks = [
             f"{place('training.tasks', path)}{'' if column is None else f'#{column}'}"
@@ -320,7 +320,7 @@ class Config(_Section):
             target = str(place("training.target", Path(target)))
         return self.updated({"training": {"tasks": tasks, "target": target}})
 
-    def updated(self, settings: Mapping[str, Any], place: str = "settings") -> "Config":
+    def updated(self, settings: Mapping[str, Any], place: str = "settings") -> Config:
         """A copy with some keys changed. They may be nested, or dotted as in `head.dropout`."""
         values = dict(_flatten(self.model_dump()))
         for key, value in _flatten(settings):
@@ -349,7 +349,7 @@ class Config(_Section):
             raise ConfigError("\n".join(problems)) from None
 
 
-ConfigSource = Config | StrPath
+type ConfigSource = Config | StrPath
 
 # The sections that do not bear on a trained model, and so may change in the course of a project.
 ADJUSTABLE = (

@@ -15,7 +15,7 @@ from seqal.errors import Faults, InputError, quote
 MAX_WORD_LENGTH = 10_000
 MAX_SENTENCE_LENGTH = 10_000
 
-Indices = NDArray[np.int64]
+type Indices = NDArray[np.int64]
 
 
 def bounds_of(lengths: Iterable[int] | Indices) -> Indices:
@@ -55,7 +55,7 @@ class Source:
     offsets: tuple[tuple[int, int], ...]
 
     @classmethod
-    def spaced(cls, words: Sequence[str]) -> "Source":
+    def spaced(cls, words: Sequence[str]) -> Source:
         offsets, start = [], 0
         for word in words:
             offsets.append((start, end := start + len(word)))
@@ -96,12 +96,12 @@ class Corpus:
     split_by: str | None = None
 
     @classmethod
-    def from_sentences(cls, sentences: Iterable[Sequence[str]]) -> "Corpus":
+    def from_sentences(cls, sentences: Iterable[Sequence[str]]) -> Corpus:
         """Each sentence becomes a document of its own."""
         return cls.from_documents([sentence] for sentence in sentences)
 
     @classmethod
-    def from_documents(cls, documents: Iterable[Sequence[Sequence[str]]]) -> "Corpus":
+    def from_documents(cls, documents: Iterable[Sequence[Sequence[str]]]) -> Corpus:
         kept = [document for document in documents if len(document)]
         sentences = list(chain.from_iterable(kept))
         _check_sentences(sentences)
@@ -114,7 +114,7 @@ class Corpus:
         )
 
     @classmethod
-    def join(cls, parts: Sequence["Corpus"]) -> "Corpus":
+    def join(cls, parts: Sequence[Corpus]) -> Corpus:
         if len(parts) == 1:
             return parts[0]
         return cls(
@@ -187,7 +187,7 @@ class Corpus:
     def words_of(self, sentences: Indices) -> Indices:
         return expand(self.sentence_bounds[sentences], self.sentence_bounds[sentences + 1])
 
-    def select(self, sentences: Indices, places: Indices | None = None) -> "Corpus":
+    def select(self, sentences: Indices, places: Indices | None = None) -> Corpus:
         """The given sentences, in ascending order, grouped in their documents.
 
         With `places`, it is those that ascend, and each sentence joins the document of its place.

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from seqal.errors import SeqalError
 
-StrPath = str | os.PathLike[str]
+type StrPath = str | os.PathLike[str]
 
 # What `staged` calls its work until it is whole.
 DRAFT_NAME = re.compile(r"\.[0-9a-f]{12}\.partial")

@@ -42,8 +42,10 @@ def first_labels(
     """The labels named or, failing that, those `found`, of which the first sets the scheme."""
     if isinstance(names, str):
         raise ConfigError(f"labels is the string {quote(names)}; give a list of names")
-    if scheme is not None and scheme not in get_args(Scheme):
-        raise ConfigError(f"{quote(scheme)} is not a scheme; {suggest(scheme, get_args(Scheme))}")
+    if scheme is not None and scheme not in get_args(Scheme.__value__):
+        raise ConfigError(
+            f"{quote(scheme)} is not a scheme; {suggest(scheme, get_args(Scheme.__value__))}"
+        )
     found = [tagset for tagset in found if tagset.labels]
     if scheme is None:
         # Someone who names PER and ORG for a pool tagged with parts of speech wants entities.

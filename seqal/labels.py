@@ -51,7 +51,7 @@ class LabelBook:
         wanted = set(names)
         return [number for number in range(len(self.entries)) if self.name_now(number) in wanted]
 
-    def respell(self, tag: str, earlier: "LabelBook") -> str:
+    def respell(self, tag: str, earlier: LabelBook) -> str:
         """A tag that was spelt under an earlier book, as it reads under this one."""
         old = label_of(tag, self.scheme)
         if old is None:
@@ -75,7 +75,7 @@ class LabelBook:
                 return matches[0]
         return None
 
-    def add(self, name: str) -> "LabelBook":
+    def add(self, name: str) -> LabelBook:
         """Add a label. A removed or merged one of that name comes back with its answers."""
         self._require_free(name)
         for number, label in enumerate(self.entries):
@@ -83,18 +83,18 @@ class LabelBook:
                 return self._with(number, Label(name, label.former_names))
         return self._with(len(self.entries), Label(name))
 
-    def rename(self, old: str, new: str) -> "LabelBook":
+    def rename(self, old: str, new: str) -> LabelBook:
         number = self._current(old)
         self._require_free(new)
         return self._with(number, Label(new, (*self.entries[number].former_names, old)))
 
-    def merge(self, name: str, into: str) -> "LabelBook":
+    def merge(self, name: str, into: str) -> LabelBook:
         number, target = self._current(name), self._current(into)
         if number == target:
             raise ProjectError(f"cannot merge {quote(name)} into itself; name two labels")
         return self._with(number, replace(self.entries[number], merged_into=target))
 
-    def remove(self, name: str) -> "LabelBook":
+    def remove(self, name: str) -> LabelBook:
         number = self._current(name)
         return self._with(number, replace(self.entries[number], removed=True))
 
@@ -114,5 +114,5 @@ class LabelBook:
             )
         TagSet((*self.in_force, name), self.scheme)  # Refuses a bad name, or one label too many.
 
-    def _with(self, number: int, label: Label) -> "LabelBook":
+    def _with(self, number: int, label: Label) -> LabelBook:
         return replace(self, entries=(*self.entries[:number], label, *self.entries[number + 1 :]))

@@ -27,7 +27,7 @@ class Counts:
     parts: NDArray[np.int64] = field(repr=False, compare=False)
 
     @classmethod
-    def of(cls, parts: NDArray[np.int64]) -> "Counts":
+    def of(cls, parts: NDArray[np.int64]) -> Counts:
         correct, predicted, support = parts.sum(0).tolist()
         return Counts(correct, predicted, support, parts)
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-Pieces = tuple[str, ...]
+type Pieces = tuple[str, ...]
 
 # From Thai on, most scripts are split into words in many ways, so they go by character. The gap
 # in that range is the accented letters of Latin and Greek.

@@ -9,13 +9,13 @@ from seqal.corpus import Source
 from seqal.errors import InputError, quote
 from seqal.tagset import OUTSIDE, UNKNOWN, Scheme
 
-Kind = Literal["label", "second-look", "review", "audit", "holdout", "yes-no"]
+type Kind = Literal["label", "second-look", "review", "audit", "holdout", "yes-no"]
 # These are about words that already have an answer.
 SECOND_KINDS = ("second-look", "review")
-Origin = Literal["typed", "accepted", "imported", "unsure", "adjudicated", "machine"]
+type Origin = Literal["typed", "accepted", "imported", "unsure", "adjudicated", "machine"]
 DEFAULT_ANNOTATOR = "me"
 # A sentence's tags just as a person spelt them, with None for a blank.
-Cells = list[str | None]
+type Cells = list[str | None]
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Question:
     verdict: bool | None = None
 
     @classmethod
-    def of_sentence(cls, sentence: int, tokens: list[str]) -> "Question":
+    def of_sentence(cls, sentence: int, tokens: list[str]) -> Question:
         """A whole sentence that nobody asked about."""
         return cls("", sentence, tokens, 0, len(tokens), [UNKNOWN] * len(tokens))
 
@@ -75,7 +75,7 @@ class Reply:
     verdict: bool | None = None
 
     @classmethod
-    def to(cls, question: Question | str, tags: Sequence[str] | bool) -> "Reply":
+    def to(cls, question: Question | str, tags: Sequence[str] | bool) -> Reply:
         """A reply to a question, or to a question's id: its tags, or else yes or no."""
         if isinstance(tags, bool):
             name = question if isinstance(question, str) else question.id

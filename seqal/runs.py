@@ -20,12 +20,12 @@ class Runs:
     closes: NDArray[np.bool_]
 
     @classmethod
-    def of_sentences(cls, lengths: Indices) -> "Runs":
+    def of_sentences(cls, lengths: Indices) -> Runs:
         whole = np.ones(len(lengths), bool)
         return cls(bounds_of(lengths), whole, whole)
 
     @classmethod
-    def of_words(cls, corpus: Corpus, words: Indices) -> "Runs":
+    def of_words(cls, corpus: Corpus, words: Indices) -> Runs:
         """Group ascending word indices, breaking at gaps and between sentences."""
         sentences = corpus.sentence_of_word[words]
         breaks = (np.diff(words, prepend=-2) > 1) | (np.diff(sentences, prepend=-1) > 0)
@@ -49,7 +49,7 @@ class Runs:
         """Each row's place in its run."""
         return np.arange(self.bounds[-1]) - np.repeat(self.bounds[:-1], self.lengths)
 
-    def take(self, chosen: Indices) -> tuple["Runs", Indices]:
+    def take(self, chosen: Indices) -> tuple[Runs, Indices]:
         """The chosen runs, and the rows that they cover."""
         starts, ends = self.bounds[chosen], self.bounds[chosen + 1]
         runs = Runs(bounds_of(ends - starts), self.opens[chosen], self.closes[chosen])

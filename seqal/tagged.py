@@ -25,13 +25,13 @@ class TaggedCorpus:
     predicted: bool = False
 
     @classmethod
-    def untagged(cls, corpus: Corpus) -> "TaggedCorpus":
+    def untagged(cls, corpus: Corpus) -> TaggedCorpus:
         return cls(corpus, (UNKNOWN,) * len(corpus.words))
 
     @classmethod
     def from_sentences(
         cls, sentences: Iterable[Sequence[str]], tags: Iterable[Sequence[str]]
-    ) -> "TaggedCorpus":
+    ) -> TaggedCorpus:
         """From lists of words and lists of tags. Span tags may be in any scheme."""
         corpus, rows = Corpus.from_sentences(sentences), list(tags)
         if len(rows) != len(corpus):
@@ -50,7 +50,7 @@ class TaggedCorpus:
         return cls(corpus, flat, "spans" if spans else "plain")
 
     @classmethod
-    def join(cls, parts: Sequence["TaggedCorpus"]) -> "TaggedCorpus":
+    def join(cls, parts: Sequence[TaggedCorpus]) -> TaggedCorpus:
         """One or more corpora of the same scheme, end to end."""
         tags = tuple(chain.from_iterable(part.tags for part in parts))
         corpus = Corpus.join([part.corpus for part in parts])
@@ -79,7 +79,7 @@ class TaggedCorpus:
         labels = {label_of(tag, self.scheme) for tag in set(self.tags)}
         return TagSet(tuple(sorted(filter(None, labels))), self.scheme)
 
-    def select(self, sentences: Indices, places: Indices | None = None) -> "TaggedCorpus":
+    def select(self, sentences: Indices, places: Indices | None = None) -> TaggedCorpus:
         tags = tuple(self.tags[word] for word in self.corpus.words_of(sentences).tolist())
         return replace(self, corpus=self.corpus.select(sentences, places), tags=tags, path=None)
 

@@ -15,7 +15,7 @@ OUTSIDE = "O"
 MAX_LABELS = 500
 
 # "spans" marks entities with IOB2 tags; "plain" gives each word one tag, such as a part of speech.
-Scheme = Literal["spans", "plain"]
+type Scheme = Literal["spans", "plain"]
 
 # The first tag of each pair opens a span and the second closes it (IOB, BIOES, BILOU and BMES).
 _PREFIXES = {

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-Sentences = list[list[str]]
+type Sentences = list[list[str]]
 
 
 def serve(*tasks: Callable[..., Any]) -> None:

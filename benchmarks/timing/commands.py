@@ -15,7 +15,7 @@ from timing.bench import LABELLED_WORDS, SMALL_WORDS, Bench, drawn, duration, op
 
 ADDED_WORDS = 1000
 
-Step = tuple[object, ...]  # A name, then the arguments.
+type Step = tuple[object, ...]  # A name, then the arguments.
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ class Encoder(NamedTuple):
     layers: int
 
     @classmethod
-    def default_for(cls, corpus: seqal.Corpus) -> "Encoder":
+    def default_for(cls, corpus: seqal.Corpus) -> Encoder:
         pinned = hub.pin_encoder(load_config(), corpus).encoder
         folder = hub.encoder_folder(pinned)
         return cls(str(folder), max(pinned.layers), hub.description_in(folder)["num_hidden_layers"])

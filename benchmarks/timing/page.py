@@ -23,7 +23,7 @@ PEOPLE, ANSWERS_EACH = 10, 10
 PACES = ((8, 2.0), (25, 0.4))
 PATIENCE_S = 120
 
-Times = dict[str, list[float]]
+type Times = dict[str, list[float]]
 
 # From the key going down to the frame after the one that shows another question.
 TIMER = """() => {

@@ -15,7 +15,7 @@ from seqal.questions import Question
 
 # A tag for each token of a question's sentence, with ? for unknown; or None, to abstain.
 # It is empty if the question was never put, as at a spending cap.
-Guess = list[str] | None
+type Guess = list[str] | None
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def _fault_in(pattern: list[Any]) -> str | None:
         return f"spaCy refuses the pattern ({cause}); correct it"
     try:
         matcher(Doc(vocab, ["trial"]))
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         return (
             "the pattern needs what only a trained pipeline sets, such as POS or LEMMA; "
             "match on TEXT, LOWER or SHAPE, or run that pipeline in a FILE.py:name labeler"

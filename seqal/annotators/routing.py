@@ -25,7 +25,7 @@ _HARM = 3
 _LEAST_PRICE = 0.01
 _LATEST_CHECKS = 1000
 _AXES = 256
-_LOOSENESS = 10
+_REGULARIZATION = 0.1
 
 
 @dataclass(frozen=True)
@@ -180,7 +180,7 @@ class Router:
             return np.full(len(labels), float(differs[0]))
         from sklearn.linear_model import LogisticRegression
 
-        classifier = LogisticRegression(C=_LOOSENESS, max_iter=300).fit(
+        classifier = LogisticRegression(alpha=_REGULARIZATION, max_iter=300).fit(
             self._inputs(words, tags), differs
         )
         inputs = self._inputs(*np.hstack([(one.words, one.tags) for one in guesses]))

@@ -82,7 +82,7 @@ def shift(
         echo(f"Saved the corrected model in {out}.", err=as_json)
 
 
-def _table(found: "Shift") -> str:
+def _table(found: Shift) -> str:
     rows = [["label", "training", "predicted", "estimated", "weight"]]
     for name, (*shares, weight) in found.labels.items():
         rows.append([name, *(f"{share:.2%}" for share in shares), f"{weight:.2f}"])

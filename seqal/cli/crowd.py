@@ -64,7 +64,7 @@ def aggregate(
     echo(report, err=out == PIPE)
 
 
-def reliability_table(table: "list[Reliability]") -> str:
+def reliability_table(table: list[Reliability]) -> str:
     """Scores that nobody has are left out."""
     shown = [name for name in _SCORES if any(vars(one)[name] is not None for one in table)]
     rows = [["annotator", "words", "compared", *(_SCORES[name] for name in shown)]]

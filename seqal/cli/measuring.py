@@ -95,7 +95,7 @@ def evaluate(
     echo(json.dumps(scores.to_dict(), indent=2) if as_json else _score_table(scores))
 
 
-def _score_table(scores: "Scores") -> str:
+def _score_table(scores: Scores) -> str:
     rows = [["label", "precision", "recall", "F1", "90% interval", "support"]]
     for name, one in (*scores.labels.items(), ("all", scores)):
         figures = [f"{100 * x:.1f}" for x in (one.precision, one.recall, one.f1, *one.interval)]

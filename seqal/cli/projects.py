@@ -102,6 +102,6 @@ def configure(
     echo(f"Changed {o.counted(len(settings), 'setting')}.")
 
 
-def _size(project: "seqal.Project") -> str:
+def _size(project: seqal.Project) -> str:
     pool = project.pool
     return f"{o.counted(len(pool), 'sentence')}, {o.counted(len(pool.words), 'word')}"

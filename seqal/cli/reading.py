@@ -42,10 +42,10 @@ class Reader:
         bool, Option("--predictions", help="Read a model's spans in tasks that nobody answered.")
     ] = False
 
-    def __call__(self, path: Path) -> "seqal.TaggedCorpus":
+    def __call__(self, path: Path) -> seqal.TaggedCorpus:
         return seqal.read(path, **vars(self))
 
-    def optional(self, path: Path | None) -> "seqal.TaggedCorpus | None":
+    def optional(self, path: Path | None) -> seqal.TaggedCorpus | None:
         return self(path) if path else None
 
 

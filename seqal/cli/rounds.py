@@ -186,7 +186,7 @@ def release(
     echo(f"Released {o.counted(freed, 'question')}.")
 
 
-def _next_step(project: "seqal.Project", batch: Path, format: str | None, by_hand: str) -> str:
+def _next_step(project: seqal.Project, batch: Path, format: str | None, by_hand: str) -> str:
     from seqal.formats.batches import batch_format, label_studio
 
     labels = ",".join(project.tagset.labels)
@@ -204,7 +204,7 @@ def _next_step(project: "seqal.Project", batch: Path, format: str | None, by_han
     )
 
 
-def describe_receipt(receipt: "Receipt") -> str:
+def describe_receipt(receipt: Receipt) -> str:
     others = {
         "corrected": receipt.corrected,
         "already imported": receipt.unchanged,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, pairwise
 from math import log
-from typing import Literal, Protocol, TypeVar
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -37,9 +37,6 @@ class Estimate:
 class _Stage(Protocol):
     @property
     def effort_s(self) -> float: ...
-
-
-Stage = TypeVar("Stage", bound=_Stage)
 
 
 class Curve:
@@ -166,7 +163,7 @@ def kappa(pairs: Sequence[tuple[str, str]]) -> float:
     return float((agreed - by_chance) / (1 - by_chance)) if by_chance < 0.8 else float(agreed)
 
 
-def _spaced(stages: Sequence[Stage]) -> list[Stage]:
+def _spaced[Stage: _Stage](stages: Sequence[Stage]) -> list[Stage]:
     """The last, and back from it each that had a tenth less than the one after."""
     kept: list[Stage] = []
     for stage in reversed(stages):

@@ -21,9 +21,7 @@ class Truth:
     scheme: Scheme
 
     @classmethod
-    def of(
-        cls, history: History, sentences: Indices, also_trained: Indices | None = None
-    ) -> "Truth":
+    def of(cls, history: History, sentences: Indices, also_trained: Indices | None = None) -> Truth:
         """Those of the sentences that are answered whole, and are like none that was trained on."""
         pool, annotations = history.pool, history.annotations
         tags, unseen, sentences = {}, {}, sentences[np.isin(sentences, annotations.complete)]

@@ -39,7 +39,7 @@ class Column:
         self.cells = cells
 
     @classmethod
-    def counted(cls, counts: Counter[str]) -> "Column":
+    def counted(cls, counts: Counter[str]) -> Column:
         """A column too long to hold. The tests that need no order still work."""
         column = cls(())
         vars(column)["counts"] = counts

@@ -15,7 +15,7 @@ from seqal.formats.table import SENTENCE_NAME, WORD_NAME, Table, read_table
 from seqal.tagset import UNKNOWN, TagSet
 
 # A worker, a sentence, and a tag or `?` for each of its words.
-WorkerAnswer = tuple[str, int, list[str]]
+type WorkerAnswer = tuple[str, int, list[str]]
 
 _SPELLINGS: dict[str, Spelling] = {"spans": "spans", "io": "io", "plain": "plain"}
 

@@ -2,7 +2,7 @@
 
 import re
 
-Cuts = tuple[re.Pattern[str], ...]
+type Cuts = tuple[re.Pattern[str], ...]
 
 _END = r"(?:\r\n|\r(?!\n)|\n)"
 _BLANK_LINES = rf"{_END}(?:[ \t]*{_END})+"

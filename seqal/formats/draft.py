@@ -33,7 +33,7 @@ from seqal.tagset import (
 )
 
 # "io" is spans whose tags are labels with no prefix.
-Spelling = Scheme | Literal["io"]
+type Spelling = Scheme | Literal["io"]
 
 UNNAMED_LABEL = "ENT"
 

@@ -17,7 +17,7 @@ from seqal.tagset import Span
 
 # What the words outside any span are. "unsure" is for a file that does not say whether anyone
 # has looked at them.
-Unmarked = Literal["outside", "unknown", "unsure"]
+type Unmarked = Literal["outside", "unknown", "unsure"]
 
 
 class Mark(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, Union
+from typing import TYPE_CHECKING
 
 from seqal.corpus import Corpus
 from seqal.errors import InputError, quote
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from datasets import Dataset
 
 # What `seqal.read` returns, a corpus, a Hugging Face data set, or sentences as lists of words.
-Text: TypeAlias = Union[TaggedCorpus, Corpus, "Dataset", Iterable[Sequence[str]]]
+type Text = TaggedCorpus | Corpus | Dataset | Iterable[Sequence[str]]
 
 
 def as_tagged(text: Text) -> TaggedCorpus:

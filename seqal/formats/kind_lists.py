@@ -41,7 +41,7 @@ class _Table:
     rows: Rows
 
     @classmethod
-    def of(cls, reading: Reading, separator: str) -> "_Table":
+    def of(cls, reading: Reading, separator: str) -> _Table:
         rows = rows_of(reading, separator).items()
         kept = {line: row for line, row in rows if not _COMMENT.match(reading.lines[line - 1])}
         return cls(reading, separator, kept)

@@ -9,7 +9,7 @@ from seqal.formats.reading import Reading
 from seqal.formats.table import SENTENCE_NAME, TAG_NAME, WORD_NAME, Table
 
 # Columns by their place, counted from 0.
-Columns = Mapping[int, Column]
+type Columns = Mapping[int, Column]
 
 _FEW_ROWS = 20
 

@@ -17,7 +17,7 @@ class Passage(NamedTuple):
     end: int
 
 
-Paragraphs = list[list[Passage]]
+type Paragraphs = list[list[Passage]]
 
 
 def passages_of(text: str) -> Paragraphs:

@@ -14,9 +14,9 @@ from seqal.formats.separators import COMMENT_MARKS, find_shape, trimmed
 from seqal.formats.table import TAG_NAME, WORD_NAME
 from seqal.tagset import UNKNOWN, Span, TagSet, label_named, no_such_label, spans_of
 
-Entry = tuple[str, str]
+type Entry = tuple[str, str]
 # Cells, by the number of their line.
-Rows = dict[int, list[str]]
+type Rows = dict[int, list[str]]
 
 # Spaces go last, since the cells of the others hold spaces.
 _SEPARATORS = "\t,;| "

@@ -6,15 +6,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn, TypedDict, TypeVar, Unpack
+from typing import Any, NoReturn, TypedDict, Unpack
 
 from seqal.errors import Faults, InputError
 from seqal.formats.cells import Column
 from seqal.formats.overlaps import known_rule
 from seqal.formats.source import decode, read_bytes, split_lines
 from seqal.formats.survey import Survey
-
-T = TypeVar("T")
 
 
 class ReadOptions(TypedDict, total=False):
@@ -65,7 +63,7 @@ class Piece:
     """
 
     survey: Survey
-    head: "Reading"
+    head: Reading
     lines_before: int
     ahead: str
     continues: bool = False
@@ -96,7 +94,7 @@ class Reading:
     piece: Piece | None = None
 
     @classmethod
-    def start(cls, path: Path, **options: Unpack[ReadOptions]) -> "Reading":
+    def start(cls, path: Path, **options: Unpack[ReadOptions]) -> Reading:
         return replace(cls(path, **options), overlaps=known_rule(options.get("overlaps")))
 
     @cached_property
@@ -107,17 +105,17 @@ class Reading:
     def lines(self) -> list[str]:
         return split_lines(self.text)
 
-    def of(self, path: Path) -> "Reading":
+    def of(self, path: Path) -> Reading:
         """Another file, with the same options and notes."""
         return replace(self, path=path, data=read_bytes(path), unit=None, faults=[])
 
-    def with_text(self, text: str, piece: Piece | None = None) -> "Reading":
+    def with_text(self, text: str, piece: Piece | None = None) -> Reading:
         reading = replace(self, faults=[], piece=piece)
         vars(reading)["text"] = text
         return reading
 
     @property
-    def head(self) -> "Reading":
+    def head(self) -> Reading:
         """The start of the file, if not all of it."""
         return self.piece.head if self.piece else self
 
@@ -134,7 +132,7 @@ class Reading:
         """What a reader leaves for itself, from one piece to the next."""
         return self.piece.survey.carried if self.piece else {}
 
-    def choose(self, name: str, choice: Callable[[], T]) -> T:
+    def choose[T](self, name: str, choice: Callable[[], T]) -> T:
         """What the first piece to ask chose, with what it remarked."""
         if not self.piece:
             return choice()
@@ -154,7 +152,7 @@ class Reading:
         """The column to judge by: with the whole file's counts, if not its cells."""
         return Column.counted(self.total(name, column.counts)) if self.piece else column
 
-    def agreed(self, name: str, verdict: T) -> T:
+    def agreed[T](self, name: str, verdict: T) -> T:
         """A verdict that every piece must share. The file is read again until they do."""
         if self.piece:
             self.piece.survey.record(name, verdict)

@@ -9,9 +9,9 @@ from seqal.corpus import Metadata
 from seqal.errors import quote
 from seqal.formats.reading import Reading
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 # Records by their line or other place.
-Records = Mapping[int, Record]
+type Records = Mapping[int, Record]
 
 WORD_KEYS = ("tokens", "words")
 TAG_KEYS = ("ner_tags", "labels", "ner", "label", "spans", "entities", "upos", "pos_tags", "pos")
@@ -61,7 +61,7 @@ def _listed(reading: Reading) -> Iterable[tuple[int, Any]]:
         whole = json.loads(reading.text)
     except json.JSONDecodeError as error:
         reading.refuse(error.lineno, _json_fault(error))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         reading.refuse(1, "this JSON is too deep or has too long a number; export it again")
     reading.unit = "item"
     return enumerate(whole if isinstance(whole, list) else [whole], 1)
@@ -72,7 +72,7 @@ def _lines(reading: Reading) -> Iterable[tuple[int, Any]]:
         if line.strip():
             try:
                 yield number, json.loads(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 reading.fault(number, f"{quote(line)} is not a JSON object; write one on each line")
 
 

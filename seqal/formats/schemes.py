@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from seqal.tagset import UNKNOWN, is_span_tag
 
-Speller = Callable[[Sequence[str]], list[str]]
+type Speller = Callable[[Sequence[str]], list[str]]
 
 
 def to_iob1(tags: Sequence[str]) -> list[str]:

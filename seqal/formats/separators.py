@@ -15,7 +15,7 @@ from seqal.tagset import UNKNOWN
 DOCUMENT_MARK = "-DOCSTART-"
 COMMENT_MARKS = ("#", "%", "//", ";;")
 
-Splitter = Callable[[str], list[str]]
+type Splitter = Callable[[str], list[str]]
 
 _SAMPLE_LINES = 1000
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')

@@ -71,8 +71,12 @@ def decoded_blocks(file: IO[bytes], path: Path, encoding: str, size: int) -> Ite
     """What `decode` gives, from about `size` bytes at a time."""
     _require_text_encoding(path, encoding)
     decoder, lines, before = codecs.getincrementaldecoder(encoding)(), 0, None
+    # Given bytes in pieces, Python's UTF-16 and UTF-32 insist on a byte-order mark.
+    mark = "".encode(encoding)
     while True:
         data = file.read(size)
+        if before is None and not data.startswith((mark, mark[::-1])):
+            decoder.decode(mark)
         try:
             text = decoder.decode(data, final=not data)
         except UnicodeDecodeError as error:
@@ -88,7 +92,7 @@ def decoded_blocks(file: IO[bytes], path: Path, encoding: str, size: int) -> Ite
 def _require_text_encoding(path: Path, encoding: str) -> None:
     try:
         "a".encode(encoding)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise InputError(
             f"{path}: {quote(encoding)} is not a text encoding; {ENCODING_REMEDY}"
         ) from None

@@ -11,7 +11,7 @@ class Survey:
     `choices` are made once for all passes. `carried` is what one part leaves for the next.
     """
 
-    def __init__(self, earlier: "Survey | None" = None) -> None:
+    def __init__(self, earlier: Survey | None = None) -> None:
         self.choices: dict[str, Any] = earlier.choices if earlier else {}
         self.carried: dict[str, Any] = {}
         self._known: dict[str, Counter[Any]] | None = earlier._totals if earlier else None

@@ -13,9 +13,9 @@ from seqal.errors import ConfigError, quote
 if TYPE_CHECKING:
     from spacy.language import Language
 
-Range = tuple[int, int]
+type Range = tuple[int, int]
 # Each sentence is the character ranges of its words.
-Sentence = list[Range]
+type Sentence = list[Range]
 
 # spaCy's code for any language, which here stands for seqal's own rules.
 OWN_RULES = "xx"
@@ -81,14 +81,14 @@ def is_unspaced(words: Sequence[str]) -> bool:
     return clauses > 0.4 * sum(map(len, words))
 
 
-def blank_pipeline(lang: str) -> "Language":
+def blank_pipeline(lang: str) -> Language:
     """A spaCy pipeline with only a tokenizer, which splits prose as `split_words` does."""
     import spacy
     from spacy.tokenizer import Tokenizer  # type: ignore[import-not-found]
 
     try:
         spacy.util.get_lang_class(lang)
-    except (ImportError, AttributeError, ValueError):
+    except ImportError, AttributeError, ValueError:
         raise ConfigError(
             f"spaCy has no language {quote(lang)}; give --lang a code such as en, de or zh, "
             f"or {OWN_RULES} for seqal's own rules"
@@ -109,7 +109,7 @@ def blank_pipeline(lang: str) -> "Language":
 _shared_pipeline = cache(blank_pipeline)
 
 
-def _spacy_words(text: str, nlp: "Language") -> list[Range]:
+def _spacy_words(text: str, nlp: Language) -> list[Range]:
     unspaced = is_unspaced(text.split())
     # spaCy's rules could take minutes over a huge word, so they do not see it.
     words = [] if unspaced else [word.span() for word in _HUGE_CHUNK.finditer(text)]

@@ -45,7 +45,7 @@ _NEUTRAL_EXTENSIONS = (
 _REMEDY = "write a .jsonl file, which can hold any corpus"
 TEXT_LOSES_MARKS = "plain text cannot mark every word, sentence and document as they were"
 
-Output = str | bytes | Files
+type Output = str | bytes | Files
 
 
 def format_to_write(path: Path, format: str | None, option: str = "--format") -> str:
@@ -196,7 +196,7 @@ def _read_back(output: Output, path: Path, name: str) -> TaggedCorpus | None:
                 return target.read(Reading(Path(folder)))
         reading = Reading(path, encoded(output), predictions=True)
         return FORMATS[name if overrides_extension(path, name) else detect(reading)].read(reading)
-    except (InputError, UnicodeEncodeError):
+    except InputError, UnicodeEncodeError:
         return None
 
 

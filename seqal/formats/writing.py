@@ -30,7 +30,7 @@ class Place:
     @classmethod
     def of(
         cls, corpus: Corpus, sentences: int = 0, documents: int = 0, continues: bool = False
-    ) -> "Place":
+    ) -> Place:
         has_ids = any(about.id is not None for about in corpus.metadata)
         return cls(
             corpus.has_documents, has_ids, all(corpus.sources), sentences, documents, continues

@@ -18,7 +18,7 @@ from seqal.project import Project
 DISTRIBUTION = "seqal-ner"
 
 # A project or a model, or the folder of either.
-Source = Project | Tagger | StrPath
+type Source = Project | Tagger | StrPath
 
 
 def export_spacy(

@@ -27,7 +27,7 @@ class Beliefs:
     uncertainties: Doubles
 
     @classmethod
-    def gather(cls, posteriors: Iterable[Posterior], words: int, tagset: TagSet) -> "Beliefs":
+    def gather(cls, posteriors: Iterable[Posterior], words: int, tagset: TagSet) -> Beliefs:
         """From posteriors that between them cover a corpus of this many words."""
         path, chosen, going_on = np.empty(words, np.int64), np.empty(words), np.zeros(words)
         for posterior in posteriors:
@@ -58,7 +58,7 @@ class Beliefs:
         bounds = self.starts.tolist(), self.ends.tolist()
         return zip(*bounds, self.labels, self.confidences.tolist(), strict=True)
 
-    def split(self, bounds: Indices) -> Iterator["Beliefs"]:
+    def split(self, bounds: Indices) -> Iterator[Beliefs]:
         """The beliefs about each text between these word bounds, with its words counted from 0."""
         firsts = np.searchsorted(self.starts, bounds).tolist()
         for number in range(len(bounds) - 1):

@@ -24,7 +24,7 @@ from seqal.files import DRAFT_NAME, staged
 
 logger = logging.getLogger("seqal")
 
-Vectors = NDArray[np.int8]
+type Vectors = NDArray[np.int8]
 
 SHARD_WORDS = 10_000
 # Two numbers: the header, or one passage's entry.
@@ -178,7 +178,7 @@ def _to_trim(folder: str | Path) -> list[os.DirEntry[str]]:
 def _files_in(folder: str | Path) -> list[os.DirEntry[str]]:
     try:
         return list(os.scandir(folder))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
 
 

@@ -87,7 +87,7 @@ class CachedFeaturizer:
         }
 
     @classmethod
-    def from_tensors(cls, config: Config, tensors: dict[str, Tensor]) -> "CachedFeaturizer":
+    def from_tensors(cls, config: Config, tensors: dict[str, Tensor]) -> CachedFeaturizer:
         projection = Projection(tensors["mean"], tensors["axes"])
         listed = unpack(tensors["gazetteer"]) if config.head.gazetteer else ()
         gazetteer = GazetteerFeatures(tuple(map(tuple, listed)))

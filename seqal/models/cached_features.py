@@ -31,7 +31,7 @@ class CachedFeatures:
     """They are cached under `folder` or, with none, in memory."""
 
     def __init__(
-        self, passages: Passages, featurizer: "CachedFeaturizer", folder: Path | None
+        self, passages: Passages, featurizer: CachedFeaturizer, folder: Path | None
     ) -> None:
         self.passages, self.corpus, self.featurizer = passages, passages.corpus, featurizer
         self._root = folder

@@ -50,7 +50,7 @@ class Confusion:
     corrected_by: Doubles
 
     @classmethod
-    def of(cls, counts: Indices, training: Indices | None = None) -> "Confusion":
+    def of(cls, counts: Indices, training: Indices | None = None) -> Confusion:
         return cls(counts, counts.sum(0) if training is None else training, np.zeros(len(counts)))
 
 
@@ -70,12 +70,12 @@ class Carried:
         return {name: torch.tensor(one) for name, one in vars(found).items()} if found else {}
 
     @classmethod
-    def from_tensors(cls, tensors: dict[str, Tensor]) -> "Carried":
+    def from_tensors(cls, tensors: dict[str, Tensor]) -> Carried:
         if not tensors:
             return cls()
         counts, training = tensors["counts"].numpy(), tensors["training"].numpy()
         return cls(Confusion(counts, training, tensors["corrected_by"].numpy()))
 
-    def __reduce__(self) -> tuple[type["Carried"], tuple[Confusion | None]]:
+    def __reduce__(self) -> tuple[type[Carried], tuple[Confusion | None]]:
         """The function may hold a project, which cannot be copied."""
         return Carried, (self.get(),)

@@ -26,7 +26,7 @@ class Featurizer(Protocol):
     def in_documents(self) -> bool:
         """Whether a sentence is read with its neighbours."""
 
-    def features(self, corpus: Corpus, folder: Path | None = None) -> "Features":
+    def features(self, corpus: Corpus, folder: Path | None = None) -> Features:
         """A corpus's inputs. Any that are costly are cached under `folder`."""
 
     def tensors(self) -> dict[str, Tensor]: ...
@@ -41,7 +41,7 @@ class Features(Protocol):
     @property
     def featurizer(self) -> Featurizer: ...
 
-    def of(self, corpus: Corpus) -> "Features":
+    def of(self, corpus: Corpus) -> Features:
         """Another corpus's, from the same featurizer and cached in the same place."""
 
     def encode(self, sentences: Indices | None = None) -> None:
@@ -50,7 +50,7 @@ class Features(Protocol):
     def forget(self) -> None:
         """Free whatever `encode` has kept in memory."""
 
-    def units(self, words: Indices) -> "Units":
+    def units(self, words: Indices) -> Units:
         """These words, in ascending order, with the context that the encoder needs."""
 
     def take(self, words: Indices) -> NDArray[Any]:

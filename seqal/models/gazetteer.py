@@ -25,7 +25,7 @@ class GazetteerFeatures:
     entries: tuple[Entry, ...] = ()
 
     @classmethod
-    def read(cls, path: str) -> "GazetteerFeatures":
+    def read(cls, path: str) -> GazetteerFeatures:
         return cls(read_gazetteer(path) if path else ())
 
     def require_same(self, path: str) -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from threadpoolctl import ThreadpoolController
@@ -13,9 +13,6 @@ from seqal.config import HardwareConfig
 from seqal.errors import ConfigError, quote
 
 CPU = torch.device("cpu")
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def transformer_device() -> torch.device:
@@ -51,7 +48,9 @@ def uses_int8(hardware: HardwareConfig, device: torch.device) -> bool:
     return hardware.precision == "auto" and device == CPU and bool(is_able)
 
 
-def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def side_by_side[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result]:
     """A core for each item, which is faster than sharing every small step among the cores."""
     threads = torch.get_num_threads()
     if threads == 1 or len(items) < threads:

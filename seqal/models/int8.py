@@ -34,7 +34,7 @@ def runs_in_int8(config: Config) -> bool:
 
 
 @lru_cache(maxsize=1)
-def load_int8(config: EncoderConfig, dtype: torch.dtype) -> "Int8Network":
+def load_int8(config: EncoderConfig, dtype: torch.dtype) -> Int8Network:
     return Int8Network(load_description(config), weights_of(config), dtype)
 
 

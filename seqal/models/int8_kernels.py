@@ -34,7 +34,7 @@ _GELU_TERMS = tuple(
 _POWER_TERMS = tuple(np.array([0.0780245, 0.2260672, 0.6958335, 0.9999252], np.float32))
 
 # float32 or bfloat16 numbers seen as integers, since numba has no bfloat16.
-Bits = NDArray[np.signedinteger]
+type Bits = NDArray[np.signedinteger]
 
 
 class Rows(NamedTuple):

@@ -18,7 +18,7 @@ from seqal.models.hardware import CPU, one_core
 from seqal.models.pretrained import load_network, load_tokenizer
 from seqal.models.saving import Tensors, by_part, flattened
 
-Weights = dict[str, Tensor]
+type Weights = dict[str, Tensor]
 
 # Without VNNI, a processor's sum of two byte products overflows on larger weights.
 _LARGEST_WEIGHT = 63

@@ -184,7 +184,7 @@ class Learner:
     def _load(self, path: Path, history: History) -> Tagger | None:
         try:
             weights = safetensors.torch.load(path.read_bytes())
-        except (FileNotFoundError, SafetensorError):
+        except FileNotFoundError, SafetensorError:
             return None
         tagset, featurizer = history.labels.tagset, self.features(history).featurizer
         config = with_size_of(weights, self._config)

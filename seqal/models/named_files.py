@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from seqal import formats
 from seqal.config import Config, split_task
@@ -13,8 +13,6 @@ from seqal.formats.kind_lists import read_own_entries
 from seqal.formats.phrase_lists import Entry
 from seqal.formats.source import ENCODING_REMEDY
 from seqal.tagged import TaggedCorpus
-
-T = TypeVar("T")
 
 
 def found(setting: str, path: Path) -> Path:
@@ -51,7 +49,7 @@ def _corpus(path: Path, column: int | None) -> TaggedCorpus:
     return formats.read(path, tag_column=column)
 
 
-def _read(setting: str, reader: Callable[..., T], path: Path, *options: object) -> T:
+def _read[T](setting: str, reader: Callable[..., T], path: Path, *options: object) -> T:
     path = found(setting, path)
     try:
         read: T = _once(reader, path, options, state_of(path))

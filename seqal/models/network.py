@@ -111,7 +111,7 @@ class Network(nn.Module):
             raise KeyError(min(odd))
         self.load_state_dict(weights, strict=False)
 
-    def start_from(self, source: "Network") -> None:
+    def start_from(self, source: Network) -> None:
         self.encoder.load_state_dict(source.encoder.state_dict())
         self.decoder.start_from(source.decoder)
 

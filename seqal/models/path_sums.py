@@ -6,7 +6,7 @@ from numba import njit
 from seqal.models.kernels import Doubles, Floats, Ints, Lattice, compile_chain, longest_run
 
 # Each run's log normalizer, each word's marginals, and the expected count of each tag pair.
-Sums = tuple[Doubles, Floats, Doubles]
+type Sums = tuple[Doubles, Floats, Doubles]
 
 # No allowed tag falls further than this below a word's best, so that no legal path underflows.
 _LOG_FLOOR = np.float32(-150)

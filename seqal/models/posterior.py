@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,8 +15,6 @@ from seqal.models.sampling import Drawing, Sample
 from seqal.runs import Runs, chunks
 
 _DECODED_AT_ONCE = 20_000
-
-Found = TypeVar("Found")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,26 +72,26 @@ class Posterior:
         """(words, width): the vectors that the decoder reads."""
         return self.network.hidden(self.features, self.words)
 
-    def without_evidence(self) -> "Posterior":
+    def without_evidence(self) -> Posterior:
         return replace(self, evidence=None)
 
-    def take(self, sentences: Indices) -> tuple["Posterior", Indices]:
+    def take(self, sentences: Indices) -> tuple[Posterior, Indices]:
         """Some of its sentences, by their place in it, and the rows that they cover."""
         runs, rows = self.runs.take(sentences)
         evidence = None if self.evidence is None else self.evidence[rows]
         words, scores = self.words[rows], self.scores[rows]
         return replace(self, words=words, scores=scores, runs=runs, evidence=evidence), rows
 
-    def samples(self, drawing: Drawing | None = None) -> Iterator["Posterior"]:
+    def samples(self, drawing: Drawing | None = None) -> Iterator[Posterior]:
         """The same sentences under each model that the `sampling` settings draw."""
         for scores, network in self.draw(self.words, drawing or Drawing()):
             yield replace(self, network=network, scores=scores)
 
-    def committee(self) -> Iterator["Posterior"]:
+    def committee(self) -> Iterator[Posterior]:
         """The same sentences under each of some models that were trained apart."""
         return self.samples(Drawing(committee=True))
 
-    def whole_samples(self, count: int = 0) -> Iterator["Posterior"]:
+    def whole_samples(self, count: int = 0) -> Iterator[Posterior]:
         """Samples that each treat all words alike. An ensemble gives no more than it has."""
         return self.samples(Drawing(count, whole=True))
 
@@ -107,7 +104,7 @@ class Posterior:
             marginals[rows], path[rows], best[part] = found
         return Inference(marginals, path, best)
 
-    def _decoded(
+    def _decoded[Found](
         self, decode: Callable[[Floats, Runs, Floats | None], Found]
     ) -> Iterator[tuple[Indices, Indices, Found]]:
         """Some sentences of like length, their rows, and what `decode` makes of them."""

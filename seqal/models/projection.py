@@ -20,7 +20,7 @@ class Projection:
     axes: Tensor
 
     @classmethod
-    def fit(cls, vectors: Tensor, dimensions: int) -> "Projection":
+    def fit(cls, vectors: Tensor, dimensions: int) -> Projection:
         """Standardise each dimension, and take the top principal axes."""
         count, width = vectors.shape
         mean = vectors.mean(0, dtype=torch.float32)

@@ -45,7 +45,7 @@ class RawTexts:
     corpus: Corpus
 
     @classmethod
-    def split(cls, texts: Iterable[str], lang: str) -> "RawTexts":
+    def split(cls, texts: Iterable[str], lang: str) -> RawTexts:
         """Split each string as the reader of plain text splits a file."""
         if isinstance(texts, str):
             raise InputError(f"{quote(texts)} is one string; give a list of strings")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from seqal.models.tagger import Tagger
 
 # A sampled model's decoder scores for some words, and the network whose decoder reads them.
-Sample = tuple[Floats, Network]
+type Sample = tuple[Floats, Network]
 
 _PRIOR_DEVIATION = 0.1
 _FIRST_DEVIATION = 0.01
@@ -40,7 +40,7 @@ class Drawing:
 
 
 def sample(
-    tagger: "Tagger", features: Features, annotations: Annotations, words: Indices, drawing: Drawing
+    tagger: Tagger, features: Features, annotations: Annotations, words: Indices, drawing: Drawing
 ) -> Iterator[Sample]:
     settings = tagger.config.sampling
     if drawing.committee or settings.method in ("bagging", "boosting"):
@@ -52,7 +52,7 @@ def sample(
 
 
 def _dropout(
-    tagger: "Tagger", features: Features, annotations: Annotations, words: Indices, drawing: Drawing
+    tagger: Tagger, features: Features, annotations: Annotations, words: Indices, drawing: Drawing
 ) -> Iterator[Sample]:
     """Score with the noise of training left on. BayesFormer's extra masks are in its encoder."""
     noise = Noise(np.random.default_rng(tagger.config.seed))
@@ -80,7 +80,7 @@ class _Gaussian(nn.Module):
 
 
 def _bayes_by_backprop(
-    tagger: "Tagger", features: Features, annotations: Annotations, words: Indices, drawing: Drawing
+    tagger: Tagger, features: Features, annotations: Annotations, words: Indices, drawing: Drawing
 ) -> Iterator[Sample]:
     """Gaussian weights in every linear layer but a pretrained one, centred on the trained model."""
     config = tagger.config
@@ -109,7 +109,7 @@ def _bayes_by_backprop(
 
 
 def _ensemble(
-    tagger: "Tagger", features: Features, annotations: Annotations, words: Indices, drawing: Drawing
+    tagger: Tagger, features: Features, annotations: Annotations, words: Indices, drawing: Drawing
 ) -> Iterator[Sample]:
     """Members trained on resampled sentences. Boosting draws those that earlier members missed."""
     corpus, config = annotations.corpus, tagger.config

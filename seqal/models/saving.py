@@ -24,7 +24,7 @@ WEIGHTS = "weights.safetensors"
 ENCODER = "encoder"
 
 # The tensors of each part of a model, by name.
-Tensors = dict[str, dict[str, "Tensor"]]
+type Tensors = dict[str, dict[str, Tensor]]
 
 
 @dataclass(frozen=True)
@@ -117,12 +117,12 @@ def read_tensors(folder: Path) -> Tensors:
     return by_part(flat)
 
 
-def flattened(tensors: Tensors) -> dict[str, "Tensor"]:
+def flattened(tensors: Tensors) -> dict[str, Tensor]:
     """As a safetensors file holds them. No part's name may have a dot."""
     return {f"{part}.{name}": t for part, named in tensors.items() for name, t in named.items()}
 
 
-def by_part(flat: dict[str, "Tensor"]) -> Tensors:
+def by_part(flat: dict[str, Tensor]) -> Tensors:
     tensors: Tensors = defaultdict(dict)
     for key, tensor in flat.items():
         part, _, name = key.partition(".")

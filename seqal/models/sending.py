@@ -53,7 +53,7 @@ def with_own_precision(config: Config) -> Config:
 class Encoding:
     """A featurizer as work. Pickled, it leaves behind the transformer that it has loaded."""
 
-    featurizer: "CachedFeaturizer"
+    featurizer: CachedFeaturizer
 
     def __call__(self, passages: Sequence[Passage]) -> Vectors:
         return self.featurizer(passages)
@@ -66,7 +66,7 @@ class Encoding:
 
 
 def _encoding(
-    kind: type["CachedFeaturizer"], config: Config, tensors: dict[str, Tensor], in_int8: bool
+    kind: type[CachedFeaturizer], config: Config, tensors: dict[str, Tensor], in_int8: bool
 ) -> Encoding:
     # The sender caches the features as its own, and int8 changes them by more than rounding does.
     if in_int8 and not runs_in_int8(config):

@@ -61,7 +61,7 @@ class Tagging(NamedTuple):
     chances: Floats
 
     @classmethod
-    def of(cls, parts: Iterable[Posterior], tagset: TagSet, words: int) -> "Tagging":
+    def of(cls, parts: Iterable[Posterior], tagset: TagSet, words: int) -> Tagging:
         """`words` is how many the parts hold."""
         in_class = np.eye(len(class_names(tagset)), dtype=np.float32)[classes_of_tags(tagset)]
         step, counts, chances = words // _MOST_CHANCES + 1, [], []
@@ -80,7 +80,7 @@ class Shift:
     labels: dict[str, Shares]
 
     @classmethod
-    def solve(cls, model: Tagger, confusion: Confusion, new: Tagging) -> "Shift":
+    def solve(cls, model: Tagger, confusion: Confusion, new: Tagging) -> Shift:
         """The mean of two estimates. One knows the model's usual mistakes, the other its doubts."""
         names = class_names(model.tagset)
         given_truth = confusion.counts / confusion.counts.sum(0).clip(1)

@@ -27,7 +27,7 @@ class Source:
     @classmethod
     def find(
         cls, name: StrPath, label_map: Mapping[str, str] | None, config: Config, text: Corpus
-    ) -> "Source":
+    ) -> Source:
         path, table = Path(name), dict(label_map or {})
         # A hub name has one slash, and is not a path that is here or plainly meant as one.
         on_hub = not path.exists() and len(path.parts) == 2 and not path.parent.exists()

@@ -47,7 +47,7 @@ class Tagger:
     tagset: TagSet
     featurizer: Featurizer
     network: Network
-    source: "Tagger | None" = None
+    source: Tagger | None = None
     language: str = hub.ANY_LANGUAGE
     confusion: Carried = field(default_factory=Carried)
 
@@ -57,10 +57,10 @@ class Tagger:
         features: Features,
         annotations: Annotations,
         config: Config,
-        source: "Tagger | None" = None,
+        source: Tagger | None = None,
         lesson: Lesson | None = None,
         dev: tuple[TaggedCorpus, Features] | None = None,
-    ) -> "Tagger":
+    ) -> Tagger:
         """Train a new network, or a copy of `source`'s. `dev` picks the best one along the way."""
         if source:
             config = with_size_of(source.network.weights(), config)
@@ -78,7 +78,7 @@ class Tagger:
         return tagger
 
     @classmethod
-    def load(cls, path: StrPath) -> "Tagger":
+    def load(cls, path: StrPath) -> Tagger:
         card, tensors = saving.read_card(Path(path)), saving.read_tensors(Path(path))
         try:
             for name, value in unpack(tensors["card"]["essentials"]).items():

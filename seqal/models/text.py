@@ -35,7 +35,7 @@ class TextFeaturizer:
     vectors: WordVectors | None = None
 
     @classmethod
-    def fit(cls, corpus: Corpus, config: Config) -> "TextFeaturizer":
+    def fit(cls, corpus: Corpus, config: Config) -> TextFeaturizer:
         if config.model.encoder == "finetuned":
             return cls(comes_in_documents(corpus))
         counts = Counter(word.lower() for word in corpus.words).most_common(MAX_VOCABULARY)
@@ -43,7 +43,7 @@ class TextFeaturizer:
         return cls(False, repeated, load_vectors(config, corpus))
 
     @classmethod
-    def from_tensors(cls, tensors: dict[str, Tensor]) -> "TextFeaturizer":
+    def from_tensors(cls, tensors: dict[str, Tensor]) -> TextFeaturizer:
         vectors = None
         if "table" in tensors:
             vectors = WordVectors(tensors["table"], unpack(tensors["lookup"]))
@@ -60,7 +60,7 @@ class TextFeaturizer:
         data = b"".join(tensor.numpy().tobytes() for tensor in self.tensors().values())
         return hashlib.sha256(data).hexdigest()[:16]
 
-    def features(self, corpus: Corpus, folder: Path | None = None) -> "TextFeatures":
+    def features(self, corpus: Corpus, folder: Path | None = None) -> TextFeatures:
         return TextFeatures(corpus, self)
 
 
@@ -74,7 +74,7 @@ class TextFeatures:
         self._rows["word"] = np.array(corpus.words, object)
         self._rows["opens_passage"][self.passages.word_bounds[:-1]] = True
 
-    def of(self, corpus: Corpus) -> "TextFeatures":
+    def of(self, corpus: Corpus) -> TextFeatures:
         return TextFeatures(corpus, self.featurizer)
 
     def encode(self, sentences: Indices | None = None) -> None:

@@ -19,7 +19,7 @@ from seqal.models.pretrained import load_description, load_network, load_tokeniz
 from seqal.runs import chunks
 
 # Consecutive sentences of one document: all the context that a word's vector depends on.
-Passage = Sequence[Sequence[str]]
+type Passage = Sequence[Sequence[str]]
 
 MAX_SUBWORDS_A_WORD = 24
 _BATCH_SUBWORDS = 2048

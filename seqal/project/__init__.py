@@ -1,7 +1,5 @@
 """The loop: ask, answer, train. `Project` is the only writer of its store."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path

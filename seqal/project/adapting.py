@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 
 def adapt(
-    source: "Core | founding.Text",
+    source: Core | founding.Text,
     out: StrPath,
     config: ConfigSource | None = None,
     settings: Mapping[str, Any] | None = None,
     *,
     overwrite: bool = False,
-) -> "Adaptation":
+) -> Adaptation:
     """Continue an encoder's masked-word training on a project's pool or a text, into a folder.
 
     No tags are read, and no held-out documents. A project gives its own settings, and is unchanged.

@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 logger = logging.getLogger("seqal")
 
 
-def with_confusion(tagger: "Tagger", project: Core) -> "Tagger":
+def with_confusion(tagger: Tagger, project: Core) -> Tagger:
     """It is measured only if the model is saved or asked for a shift, so that no round waits."""
     from seqal.models.confusion import Carried
 
     return replace(tagger, confusion=Carried(partial(_measure, tagger, project)))
 
 
-def _measure(tagger: "Tagger", project: Core) -> "Confusion | None":
+def _measure(tagger: Tagger, project: Core) -> Confusion | None:
     from seqal.models.confusion import Confusion
     from seqal.models.holding_back import is_cheap
 
@@ -48,10 +48,10 @@ def _measure(tagger: "Tagger", project: Core) -> "Confusion | None":
     return Confusion.of(np.sum(parts, axis=0)) if parts else None
 
 
-def _counts(tagger: "Tagger", project: Core, history: History) -> Iterator[Indices]:
+def _counts(tagger: Tagger, project: Core, history: History) -> Iterator[Indices]:
     from seqal.models.holding_back import counts_on, may_be_random, stand_in
 
-    def features_of(corpus: Corpus) -> "Features":
+    def features_of(corpus: Corpus) -> Features:
         return tagger.featurizer.features(corpus, project._cache)
 
     for tagged in filter(None, map(history.held_out, ("test", "dev"))):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from seqal.config import ADJUSTABLE, Config, stored_config
 from seqal.corpus import Corpus
@@ -21,7 +21,6 @@ from seqal.tagset import TagSet
 if TYPE_CHECKING:
     from seqal.models.learner import Learner
 
-AnyLearner = TypeVar("AnyLearner", bound="Learner")
 
 CONFIG = "config.json"
 DATABASE = "project.sqlite"
@@ -95,7 +94,7 @@ class Core:
             write_config(self.path, changed)
 
     @cached_property
-    def _learner(self) -> "Learner":
+    def _learner(self) -> Learner:
         from seqal.models.learner import Learner
 
         return self._new_learner(Learner)
@@ -104,7 +103,7 @@ class Core:
     def _crowd(self) -> Settler:
         return Settler(lambda: self.config, lambda history: self._learner.features(history))
 
-    def _new_learner(self, kind: type[AnyLearner]) -> AnyLearner:
+    def _new_learner[Kind: Learner](self, kind: type[Kind]) -> Kind:
         from seqal.models.tagger import Tagger
 
         folder = self._database.path.parent

@@ -52,12 +52,12 @@ class Encoding(Core):
             self._prefetcher.is_wanted = bool(len(features.missing(soon)))
 
     @cached_property
-    def _prefetcher(self) -> "Prefetcher":
+    def _prefetcher(self) -> Prefetcher:
         from seqal.project.prefetching import Prefetcher
 
         return Prefetcher(self, self._database.path.parent, self._cache)
 
-    def _upcoming(self, history: History, passages: "Passages") -> tuple[Indices, Indices]:
+    def _upcoming(self, history: History, passages: Passages) -> tuple[Indices, Indices]:
         from seqal.selection.views import upcoming
 
         soon, later = upcoming(history, passages)

@@ -108,7 +108,7 @@ class Machines(Training):
         with self._writing() as (_, transaction):
             transaction.append("machine labels", {"labels": [], "forget": labeler})
 
-    def _offers(self, given: Sequence[object]) -> list["Offer"]:
+    def _offers(self, given: Sequence[object]) -> list[Offer]:
         """Each is a labeler, or one with its price: as a pair, or as `llm@0.1`."""
         from seqal.annotators.labelers import find_labeler
         from seqal.annotators.routing import Offer
@@ -127,11 +127,11 @@ class Machines(Training):
         return offers
 
     @cached_property
-    def _labelers(self) -> dict[object, "Labeler"]:
+    def _labelers(self) -> dict[object, Labeler]:
         """Each is loaded once, as it may hold a model."""
         return {}
 
-    def _router(self, planned: "Round") -> "Router":
+    def _router(self, planned: Round) -> Router:
         from seqal.annotators.job import Job
         from seqal.annotators.routing import Router
         from seqal.selection.regions import Regions

@@ -134,7 +134,7 @@ class Ranker(Project):
         self._encoded += words
         return True
 
-    def predict(self, text: str) -> list["Entity"]:
+    def predict(self, text: str) -> list[Entity]:
         with self._reading() as history:
             if not self._learner.can_predict(history.unaudited):
                 raise ProjectError("there is no model yet; answer a few questions first")
@@ -142,7 +142,7 @@ class Ranker(Project):
             return tagger.predict([text])[0]
 
     @cached_property
-    def _learner(self) -> "QuickLearner":
+    def _learner(self) -> QuickLearner:
         from seqal.models.quick import QuickLearner
 
         return self._new_learner(QuickLearner)

@@ -21,7 +21,7 @@ FEWEST_VOTERS = 3
 @dataclass(frozen=True)
 class Settler:
     config: Callable[[], Config]
-    features: Callable[[History], "Features"]
+    features: Callable[[History], Features]
 
     def key(self, history: History) -> object:
         """None where the latest answer holds."""
@@ -45,7 +45,7 @@ class Settler:
         method = method or self.config().crowd.method
         return settled(history, people, method, self.teacher(history, method))
 
-    def teacher(self, history: History, method: str) -> "Teacher | None":
+    def teacher(self, history: History, method: str) -> Teacher | None:
         if method != "bootstrap":
             return None
         from seqal.annotators.crowd.teacher import teacher_on

@@ -39,7 +39,7 @@ class Training(Encoding):
 
     def train(
         self, config: ConfigSource | None = None, settings: Mapping[str, Any] | None = None
-    ) -> "Tagger":
+    ) -> Tagger:
         """The model for the answers so far, under the project's own settings or under others."""
         from seqal.founding import other_config
 
@@ -67,7 +67,7 @@ class Training(Encoding):
                     transaction.append("checkpoint", vars(checkpoint))
             return status_of(history, self.config)
 
-    def evaluate(self, test: "Text | None" = None, model: "Tagger | None" = None) -> Scores:
+    def evaluate(self, test: Text | None = None, model: Tagger | None = None) -> Scores:
         """Score the project's model, or another, on `test`.
 
         By default that is the project's test set, or else its held-out documents, or else, for its
@@ -85,7 +85,7 @@ class Training(Encoding):
                 self._keep_test_score()
             return self._score(history, self._final_tagger(history), truth)
 
-    def evaluate_holdout(self, model: "Tagger | None" = None) -> Scores:
+    def evaluate_holdout(self, model: Tagger | None = None) -> Scores:
         """Score the project's model, or another, on what is answered of the held-out documents."""
         with self._reading() as history:
             truth = Truth.of(history, history.holdout, history.audited)
@@ -116,11 +116,11 @@ class Training(Encoding):
                 "run `seqal query` and `seqal answer` first"
             )
 
-    def _final_tagger(self, history: History) -> "Tagger":
+    def _final_tagger(self, history: History) -> Tagger:
         self._require_answers()
         return self._learner.tagger(history, final=True)
 
-    def _score(self, history: History, tagger: "Tagger", truth: TaggedCorpus) -> Scores:
+    def _score(self, history: History, tagger: Tagger, truth: TaggedCorpus) -> Scores:
         return tagger.evaluate(truth, self._learner.features_of(truth.corpus, history))
 
     def _point(self, history: History, test: TaggedCorpus) -> dict[str, Any]:
@@ -138,7 +138,7 @@ class Training(Encoding):
                 with self._writing() as (_, transaction):
                     transaction.append("scores", point)
 
-    def _score_blind(self, history: History, model: "Tagger | None") -> Scores:
+    def _score_blind(self, history: History, model: Tagger | None) -> Scores:
         if model or history.has_holdout_answers:
             return self.evaluate_holdout(model)
         self.status(update=True)
@@ -172,7 +172,7 @@ class Training(Encoding):
         history: History,
         audits: Sequence[int] = (),
         seen: Indices | None = None,
-        scored: "Posterior | None" = None,
+        scored: Posterior | None = None,
     ) -> Checkpoint | None:
         """What the round's model says, unless that is in the log.
 

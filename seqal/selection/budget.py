@@ -13,7 +13,7 @@ from seqal.corpus import Corpus, Indices
 from seqal.errors import ConfigError, quote
 from seqal.tagset import UNKNOWN, Scheme, spans_of
 
-Unit = Literal["words", "questions", "seconds"]
+type Unit = Literal["words", "questions", "seconds"]
 
 _UNITS: dict[str, tuple[Unit, int]] = {
     **dict.fromkeys(("w", "word", "words"), ("words", 1)),
@@ -30,7 +30,7 @@ class Budget:
     unit: Unit
 
     @classmethod
-    def parse(cls, text: "str | Budget", pool_words: int) -> "Budget":
+    def parse(cls, text: str | Budget, pool_words: int) -> Budget:
         """Read `500w`, `2%` (of the pool's words), `50q`, `20min` or `2h`."""
         if isinstance(text, Budget):
             return text

@@ -18,8 +18,8 @@ from seqal.selection.pace import Pace
 if TYPE_CHECKING:
     from seqal.models.posterior import Posterior
 
-Scores = NDArray[np.float64]
-Vectors = NDArray[np.float32]
+type Scores = NDArray[np.float64]
+type Vectors = NDArray[np.float32]
 
 _MOST_ANSWERED = 3000
 
@@ -35,7 +35,7 @@ class Candidates:
     sentences: Indices
     annotations: Annotations
     pool_askable: NDArray[np.bool_]
-    model: Callable[[Indices], "Posterior"] | None
+    model: Callable[[Indices], Posterior] | None
     vectors: Callable[[Indices], Vectors]
     budget: Budget
     config: Config
@@ -43,13 +43,13 @@ class Candidates:
     pace: Pace | None = None
 
     @cached_property
-    def posterior(self) -> "Posterior":
+    def posterior(self) -> Posterior:
         if self.model is None:
             raise ConfigError("a strategy that reads the posterior must leave uses_model on")
         return self.model(self.sentences)
 
     @cached_property
-    def answered(self) -> "Candidates | None":
+    def answered(self) -> Candidates | None:
         """The sentences with answers, which the model is not told. Those words are `askable`."""
         known, model = self.annotations.known, self.model
         sentences = self.annotations.answered

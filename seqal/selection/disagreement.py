@@ -40,13 +40,13 @@ def kl_committee(candidates: Candidates) -> Scores:
     return information(candidates.posterior.committee())
 
 
-def vote_shares(models: Iterable["Posterior"]) -> Scores:
+def vote_shares(models: Iterable[Posterior]) -> Scores:
     """(words, tags)"""
     votes = sum(np.eye(one.marginals.shape[1], dtype=np.int16)[one.best_path] for one in models)
     return np.asarray(votes / np.sum(votes, 1, keepdims=True))
 
 
-def information(models: Iterable["Posterior"]) -> Scores:
+def information(models: Iterable[Posterior]) -> Scores:
     """The mean's entropy less the mean entropy. It equals the mean KL from a model to the mean."""
     chances, entropies, count = np.zeros(1), np.zeros(1), 0
     for one in models:
@@ -113,7 +113,7 @@ def most_informative(evidence: NDArray[np.float32]) -> Iterator[int]:
         yield chosen
 
 
-def _narrowed(proposal: Proposal) -> tuple["Posterior", Regions]:
+def _narrowed(proposal: Proposal) -> tuple[Posterior, Regions]:
     """The posterior of just these regions' sentences, and the regions as rows of that."""
     candidates, (starts, ends) = proposal.candidates, proposal.regions
     posterior, rows = candidates.posterior.take(np.unique(candidates.sentence_of(starts)))

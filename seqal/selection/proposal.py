@@ -11,7 +11,7 @@ from seqal.selection import regions
 from seqal.selection.candidates import Candidates, Scores, Vectors
 from seqal.selection.regions import Region, Regions
 
-Extent = Literal["sentences", "regions", "words"]
+type Extent = Literal["sentences", "regions", "words"]
 
 # Each question is charged this much of an entity, standing in for those that it holds.
 _USUAL_ENTITIES = 3 / 4.7
@@ -31,7 +31,7 @@ class Proposal:
     scores: Scores
 
     @classmethod
-    def of(cls, candidates: Candidates, extent: Extent, gains: Scores) -> "Proposal":
+    def of(cls, candidates: Candidates, extent: Extent, gains: Scores) -> Proposal:
         """Regions are scored by gain for cost, and the others by their mean gain."""
         if extent != "regions":
             found = (regions.words if extent == "words" else regions.sentences)(candidates)
@@ -46,7 +46,7 @@ class Proposal:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def take(self, chosen: Indices) -> "Proposal":
+    def take(self, chosen: Indices) -> Proposal:
         return replace(self, regions=self.regions.take(chosen), scores=self.scores[chosen])
 
     def region(self, number: int | np.integer) -> Region:
@@ -76,10 +76,10 @@ class Proposal:
         found = (regions.words if self.extent == "words" else regions.sentences)(answered)
         return found.mean_vectors(answered.posterior.hidden)
 
-    def sample(self, limit: int) -> "Proposal":
+    def sample(self, limit: int) -> Proposal:
         return self.take(self.candidates.some(len(self), limit))
 
-    def shortlist(self) -> "Proposal":
+    def shortlist(self) -> Proposal:
         """The best regions that do not overlap, best first, enough for several such batches."""
         (fewest, most), left = (
             _SHORTLIST_SIZES,

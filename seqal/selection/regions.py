@@ -11,14 +11,14 @@ from seqal.selection.candidates import Candidates, Scores, Vectors
 
 MAX_WINDOW = 24
 
-Region = tuple[int, int]
+type Region = tuple[int, int]
 
 
 class Regions(NamedTuple):
     starts: Indices
     ends: Indices
 
-    def take(self, chosen: Indices) -> "Regions":
+    def take(self, chosen: Indices) -> Regions:
         return Regions(self.starts[chosen], self.ends[chosen])
 
     def pairs(self) -> Iterator[Region]:

@@ -22,9 +22,7 @@ FOLDS = 5
 _INVENTION_PENALTY = 3
 
 
-def plan_review(
-    history: History, learner: "Learner", config: Config, budget: Budget
-) -> list[Asked]:
+def plan_review(history: History, learner: Learner, config: Config, budget: Budget) -> list[Asked]:
     """Disputed entities, by how sure the model is. The suggestion is the model's view."""
     pool, annotations, askable = history.pool, history.unaudited, history.askable("review")
     answered = annotations.answered

@@ -44,11 +44,11 @@ class Round:
     """
 
     history: History
-    learner: "Learner | None"
+    learner: Learner | None
     config: Config
     pace: Pace | None = None
     view: Indices | None = None
-    posteriors: dict[bytes, "Posterior"] = field(default_factory=dict)
+    posteriors: dict[bytes, Posterior] = field(default_factory=dict)
     questions: list[Asked] = field(default_factory=list)
     # The expected cost of each of the strategy's own questions, and the budget that is for them.
     costs: dict[tuple[int, int], float] = field(default_factory=dict)
@@ -63,7 +63,7 @@ class Round:
     _view: View | None = None
     _ranked: Candidates | None = None
 
-    def plan(self, budget: Budget, strategy: Strategy, breadth: float = 1) -> "Round":
+    def plan(self, budget: Budget, strategy: Strategy, breadth: float = 1) -> Round:
         """With `breadth`, the strategy's own part is that many times what is `left` for it."""
         history, effort = self.history, self.pace.effort if self.pace else self.config.effort
         if strategy.kind == "yes-no":
@@ -167,7 +167,7 @@ class Round:
         return chosen
 
     @property
-    def _features(self) -> "Features":
+    def _features(self) -> Features:
         assert self.learner
         return self.learner.features(self.history)
 
@@ -176,7 +176,7 @@ class Round:
             return np.zeros((len(words), 1), np.float32)
         return self._features.vectors(words)
 
-    def posterior(self, sentences: Indices) -> "Posterior":
+    def posterior(self, sentences: Indices) -> Posterior:
         assert self.learner
         if (key := sentences.tobytes()) not in self.posteriors:
             tagger, known = self.learner.tagger(self.history), self.history.unaudited
@@ -184,7 +184,7 @@ class Round:
         return self.posteriors[key]
 
     @property
-    def scored(self) -> "Posterior | None":
+    def scored(self) -> Posterior | None:
         """That of the sentences `seen`, if the strategy has read it."""
         return self.posteriors.get(self.seen.tobytes())
 

@@ -17,11 +17,11 @@ from seqal.selection.proposal import Extent, Proposal
 from seqal.selection.regions import Region, Regions
 from seqal.selection.yesno import Criterion
 
-Need = Literal["samples", "exact marginals", "spans", "policy"]
-Aggregate = Literal["sum", "mean", "max"]
+type Need = Literal["samples", "exact marginals", "spans", "policy"]
+type Aggregate = Literal["sum", "mean", "max"]
 
 _AGGREGATES = {"sum": Regions.totals, "mean": Regions.means, "max": Regions.maxima}
-OPTIONS = (*get_args(Extent), *_AGGREGATES, "density")
+OPTIONS = (*get_args(Extent.__value__), *_AGGREGATES, "density")
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,12 @@ class Strategy:
     sought: tuple[str, ...] = ()
     tends_labels: bool = False
 
-    def with_option(self, option: str) -> "Strategy":
+    def with_option(self, option: str) -> Strategy:
         named = replace(self, name=f"{self.name}:{option}")
-        for extent in get_args(Extent):
+        for extent in get_args(Extent.__value__):
             if option == extent:
                 return replace(named, extent=extent)
-        for aggregate in get_args(Aggregate):
+        for aggregate in get_args(Aggregate.__value__):
             if option == aggregate:
                 return replace(named, aggregate=aggregate)
         if option == "density":

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class Sieve:
     """It remembers the latest scores and the sentences asked, and nothing of what it drops."""
 
-    def __init__(self, learner: "Learner", config: Config, strategy: Strategy) -> None:
+    def __init__(self, learner: Learner, config: Config, strategy: Strategy) -> None:
         if not strategy.local or strategy.extent != "sentences":
             usable = listed([name for name, one in STRATEGIES.items() if one.local])
             raise ConfigError(

@@ -17,9 +17,9 @@ ANY_ENTITY = "entity"
 _LEAST_CHANCE = 0.05
 _MOST_NEW_SPANS = 5000
 
-Masks = NDArray[np.bool_]
+type Masks = NDArray[np.bool_]
 # From the chance of yes, and the labels left after yes and after no. Higher is better.
-Criterion = Callable[[Scores, Scores, Scores], Scores]
+type Criterion = Callable[[Scores, Scores, Scores], Scores]
 
 
 def information_gain(chance: Scores, after_yes: Scores, after_no: Scores) -> Scores:

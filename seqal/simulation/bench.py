@@ -16,7 +16,7 @@ from seqal.simulation.run import Run, Schedule
 from seqal.spread.luggage import Carried, node_folder, scratch_folder
 from seqal.tagged import TaggedCorpus
 
-Job = Callable[["Bench"], dict[str, Any]]
+type Job = Callable[[Bench], dict[str, Any]]
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ class Schedule:
     round: float = 0
 
     @classmethod
-    def of(cls, settings: SimulationConfig, unit: Unit, pool_words: int) -> "Schedule":
+    def of(cls, settings: SimulationConfig, unit: Unit, pool_words: int) -> Schedule:
         texts = {"first": settings.first, "round": settings.round}
         given = {name: Budget.parse(text, pool_words) for name, text in texts.items() if text}
         for name, budget in given.items():

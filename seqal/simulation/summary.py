@@ -9,8 +9,8 @@ from scipy.special import stdtrit
 
 from seqal.selection.budget import Budget
 
-Numbers = NDArray[np.float64]
-Table = list[list[str]]
+type Numbers = NDArray[np.float64]
+type Table = list[list[str]]
 
 SHARES_OF_FULL = (0.95, 0.99)
 

@@ -2,10 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from typing import Protocol, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Protocol
 
 
 class Map(Protocol):
@@ -14,7 +11,7 @@ class Map(Protocol):
     `work` holds whatever the items share. It may run twice on an item, and on another machine.
     """
 
-    def __call__(
+    def __call__[Item, Result](
         self, work: Callable[[Item], Result], items: Iterable[Item], /
     ) -> Iterator[Result]: ...
 

@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 import socket
+import sys
 import tempfile
 import uuid
 from collections import deque
@@ -15,12 +16,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from seqal.errors import SeqalError, quote
-from seqal.spread import Item, Map, Result
+from seqal.spread import Map
 from seqal.spread.version import own_code
 
 RETRIES = 3
 # Each worker has one item in hand and one waiting.
 AHEAD = 2
+_FIRST_PYTHON_WITHOUT_RAY = 3, 15
 _CONNECT_SECONDS = 5
 _CLEARING_SECONDS = 30
 
@@ -39,7 +41,7 @@ def connected(address: str) -> Iterator[Map]:
     try:
         import ray
     except ImportError:
-        raise ClusterError("Ray is not installed; pip install 'seqal-ner[ray]'") from None
+        raise ClusterError(_how_to_get_ray()) from None
     if ray.is_initialized():
         yield _ray_map
         return
@@ -60,6 +62,15 @@ def connected(address: str) -> Iterator[Map]:
         ray.shutdown()
 
 
+def _how_to_get_ray() -> str:
+    if sys.version_info >= _FIRST_PYTHON_WITHOUT_RAY:
+        return (
+            "Ray has no build for Python 3.15 or later yet; leave out --ray to work on this "
+            "machine, or install seqal with its ray extra under Python 3.14"
+        )
+    return 'Ray is not installed; in seqal\'s folder, run: pip install -c constraints.txt ".[ray]"'
+
+
 def _host_and_port(address: str) -> tuple[str, int]:
     parts = urlsplit(f"//{address}")
     if not (parts.hostname and address.rpartition(":")[2].isdecimal() and parts.port):
@@ -67,7 +78,9 @@ def _host_and_port(address: str) -> tuple[str, int]:
     return parts.hostname, parts.port
 
 
-def _ray_map(work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]:
+def _ray_map[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], /
+) -> Iterator[Result]:
     import ray
     from ray.cloudpickle import dumps
 

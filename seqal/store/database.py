@@ -14,7 +14,7 @@ from seqal.store.texts import Row
 FORMAT_VERSION = 2
 LOCK_WAIT_S = 60
 
-EventKind = Literal[
+type EventKind = Literal[
     "labels",
     "pool",
     "test",
@@ -89,7 +89,7 @@ class Database:
         self.path = path
 
     @classmethod
-    def create(cls, path: Path) -> "Database":
+    def create(cls, path: Path) -> Database:
         database = cls(path)
         with database._connect("rwc") as connection:
             connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
@@ -113,7 +113,9 @@ class Database:
     def _connect(self, mode: str) -> Iterator[sqlite3.Connection]:
         address = f"{self.path.absolute().as_uri()}?mode={mode}"
         try:
-            connection = sqlite3.connect(address, LOCK_WAIT_S, isolation_level=None, uri=True)
+            connection = sqlite3.connect(
+                address, timeout=LOCK_WAIT_S, isolation_level=None, uri=True
+            )
             with closing(connection):
                 connection.execute("PRAGMA synchronous = EXTRA")
                 connection.execute("PRAGMA fullfsync = ON")

@@ -46,7 +46,7 @@ class Guess:
     tags: Indices
 
     @classmethod
-    def of(cls, logged: MachineLabel, blank: Annotations, labels: LabelBook) -> "Guess":
+    def of(cls, logged: MachineLabel, blank: Annotations, labels: LabelBook) -> Guess:
         pool, answer = blank.corpus, logged.answer
         tags = answer.tags(pool.source(answer.sentence), labels.scheme, labels.name_now)
         numbers = np.array([labels.tagset.index.get(tag, -1) for tag in tags])

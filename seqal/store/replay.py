@@ -41,7 +41,7 @@ class Asked:
         return self.sentence, self.start
 
     @classmethod
-    def about(cls, pool: Corpus, first: int, words: int, kind: Kind) -> "Asked":
+    def about(cls, pool: Corpus, first: int, words: int, kind: Kind) -> Asked:
         """A question with no suggestion, on so many words of the pool from the `first`."""
         sentence = int(pool.sentence_of_word[first])
         start = int(first - pool.sentence_bounds[sentence])

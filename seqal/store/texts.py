@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqal.corpus import NO_METADATA, Corpus, Indices, Metadata, Source, bounds_of, types_of
-
-Item = TypeVar("Item")
 
 _UNPACKED_AT_ONCE = 10_000
 
@@ -31,7 +29,7 @@ class Row(NamedTuple):
     metadata_sizes: bytes
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "Row":
+    def of(cls, corpus: Corpus) -> Row:
         numbers = {word: number for number, word in enumerate(dict.fromkeys(corpus.words))}
         return cls(
             json.dumps(list(numbers)).encode(),
@@ -44,7 +42,7 @@ class Row(NamedTuple):
         )
 
 
-class _Lazy(Sequence[Item]):
+class _Lazy[Item](Sequence[Item]):
     """It stands in for a tuple."""
 
     def _unpack(self, places: range) -> tuple[Item, ...]:
@@ -84,7 +82,7 @@ class _Words(_Lazy[str]):
         return tuple(self.at(np.arange(places.start, places.stop, places.step)))
 
 
-class _Values(_Lazy[Item]):
+class _Values[Item](_Lazy[Item]):
     def __init__(self, data: bytes, sizes: bytes, build: Callable[[Any], Item]) -> None:
         self._data, self._bounds, self._build = data, _bounds(sizes), build
 
@@ -104,7 +102,7 @@ class StoredCorpus(Corpus):
     stored_keys: bytes = b""
 
     @classmethod
-    def of(cls, rows: Sequence[Row]) -> "StoredCorpus":
+    def of(cls, rows: Sequence[Row]) -> StoredCorpus:
         """One or more texts, end to end."""
         vocabulary: list[str] = []
         numbers = []

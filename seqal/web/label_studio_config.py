@@ -20,7 +20,7 @@ class LabelingConfig:
     labels: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, xml: str) -> "LabelingConfig":
+    def parse(cls, xml: str) -> LabelingConfig:
         try:
             view = ElementTree.fromstring(xml)
         except (ElementTree.ParseError, ValueError) as error:

@@ -27,7 +27,7 @@ class Model:
     """Label Studio predicts a task again only under a new `version`."""
 
     version: str = "seqal-untrained"
-    tagger: "Tagger | None" = None
+    tagger: Tagger | None = None
 
     def predict(self, tasks: Sequence[TaskText | None], config: LabelingConfig) -> list[Record]:
         """One prediction for each task. None gets an empty one."""
@@ -41,7 +41,7 @@ class Model:
         return found
 
 
-def _prediction(task: TaskText, beliefs: "Beliefs", config: LabelingConfig) -> Record:
+def _prediction(task: TaskText, beliefs: Beliefs, config: LabelingConfig) -> Record:
     result = []
     for first, stop, label, confidence in beliefs.spans():
         name = config.spelling(label)

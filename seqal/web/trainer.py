@@ -73,7 +73,7 @@ class Trainer:
         while True:
             try:
                 self._take(self._pipe.recv())
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 self._process.join()
                 self.fault = self.fault or f"it ended with code {self._process.exitcode}"
                 if self._stopping.wait(_RESTART_S):

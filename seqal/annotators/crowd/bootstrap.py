@@ -16,7 +16,7 @@ from seqal.corpus import Indices
 from seqal.models.kernels import Floats
 
 # Trains on the annotations, and gives (words, tags) marginals for all the words of the sentences.
-Teacher = Callable[[Annotations, Indices], Floats]
+type Teacher = Callable[[Annotations, Indices], Floats]
 
 FOLDS = 5
 ROUNDS = 2

@@ -24,7 +24,7 @@ class Candidates:
     tag: Indices
 
     @classmethod
-    def of(cls, votes: Votes, proposed: Flags | None = None) -> "Candidates":
+    def of(cls, votes: Votes, proposed: Flags | None = None) -> Candidates:
         """A word's ruling, or else the tags voted for it and those `proposed` (rows, tags)."""
         size, continues = len(votes.tagset), votes.tagset.continues
         ruling = votes.rulings.tags[votes.words]

@@ -35,7 +35,7 @@ class Votes:
         answers: Iterable[tuple[str, int, Sequence[str]]],
         rulings: Annotations | None = None,
         workers: Sequence[str] = (),
-    ) -> "Votes":
+    ) -> Votes:
         """From `(worker, sentence, tags)`, oldest first, with `?` for no answer.
 
         A worker's later vote on a word replaces their earlier. `workers` come first in the table

@@ -12,7 +12,7 @@ from seqal.config import LLMConfig
 from seqal.errors import ConfigError, SeqalError, quote
 
 # A chat completion's parameters, but for the model.
-Request = dict[str, Any]
+type Request = dict[str, Any]
 
 # The client insists on a key, and would otherwise look for OpenAI's.
 _NO_KEY = "none"
@@ -93,7 +93,7 @@ class Endpoint:
             raise PassingError(f"{self._url} {problem}", was_sent) from None
         try:
             return _completion(json.loads(body))
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             problem = f"did not send a chat completion; check llm.url, as in {_EXAMPLE_URL}"
             raise PassingError(f"{self._url} {problem}", may_be_billed=True) from None
 

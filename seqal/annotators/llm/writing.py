@@ -13,7 +13,7 @@ from seqal.corpus import Corpus
 from seqal.duplicates import Lookalikes
 from seqal.tagset import UNKNOWN, spans_of
 
-Written = tuple[list[str], list[str]]
+type Written = tuple[list[str], list[str]]
 
 _TRIES_PER_SENTENCE = 3
 # Each batch is told which entities the batches before it used.

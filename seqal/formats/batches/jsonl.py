@@ -54,7 +54,7 @@ def replies(lines: list[tuple[str, str]], file: str) -> Iterator[Reply | Fault]:
             near = quote(line[max(0, error.pos - 15) : error.pos + 15])
             yield Fault(place, f"bad JSON near {near} ({error.msg}); write one object a line")
             continue
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             record = None
         if not isinstance(record, dict):
             yield Fault(place, f"{quote(line)} is not a JSON object; write one object a line")

@@ -24,7 +24,7 @@ _READ = (*_NEEDED, "before", "after", "suggestion", "accept")
 _CONVERTIBLE = re.compile(r"\d|^[-=+@']|^(true|false)$", re.IGNORECASE)
 
 # Each row's place and cells.
-Sheet = list[tuple[str, list[str]]]
+type Sheet = list[tuple[str, list[str]]]
 
 
 class _Row(NamedTuple):

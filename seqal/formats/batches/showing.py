@@ -36,7 +36,7 @@ class Shown:
     words: list[Range]
 
     @classmethod
-    def of(cls, question: Question, pool: Corpus) -> "Shown":
+    def of(cls, question: Question, pool: Corpus) -> Shown:
         offsets = pool.source(question.sentence).offsets
         text, words = "", []
         for index, token in enumerate(question.tokens):
@@ -57,4 +57,4 @@ class Shown:
 
 
 # Gives a question by its id, or raises ProjectError.
-Finder = Callable[[str], Shown]
+type Finder = Callable[[str], Shown]

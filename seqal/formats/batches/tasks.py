@@ -26,7 +26,7 @@ _SENT_KEY = "seqal_sent"
 
 # "unsent": never submitted, though the file may have been edited. "unsure": the tool does not say
 # whether anyone looked. "copied": a model's spans, made an annotation in bulk.
-State = Literal["open", "skipped", "unsent", "unsure", "copied", "submitted"]
+type State = Literal["open", "skipped", "unsent", "unsure", "copied", "submitted"]
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Work:
 
 
 # Gives the work in one record of a tool's export.
-Parser = Callable[[Reading, Record], Iterable[Work]]
+type Parser = Callable[[Reading, Record], Iterable[Work]]
 
 
 def suggested_spans(shown: Shown, scheme: Scheme) -> list[Span]:

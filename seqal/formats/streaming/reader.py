@@ -79,11 +79,7 @@ def _head(reading: Reading, file: IO[bytes], name: str | None) -> tuple[Reading,
 
 def _blocks(reading: Reading, file: IO[bytes]) -> Iterator[str]:
     file.seek(0)
-    try:
-        yield from decoded_blocks(file, reading.path, reading.encoding, PART_SIZE)
-    except UnicodeError:
-        # Python reads UTF-16 that has no byte-order mark only when it is given all at once.
-        raise _NeedsWholeError from None
+    yield from decoded_blocks(file, reading.path, reading.encoding, PART_SIZE)
 
 
 def _one_pass(

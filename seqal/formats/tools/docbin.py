@@ -34,7 +34,7 @@ def read(reading: Reading) -> TaggedCorpus:
 
     try:
         docs = list(DocBin().from_bytes(reading.data).get_docs(Vocab()))
-    except (ValueError, KeyError, TypeError, IndexError):
+    except ValueError, KeyError, TypeError, IndexError:
         raise InputError(
             f"{reading.path}: this is not a whole DocBin; save it again with DocBin.to_disk"
         ) from None
@@ -48,7 +48,7 @@ def read(reading: Reading) -> TaggedCorpus:
     return gather(reading, entries)
 
 
-def _entry(reading: Reading, doc: "Doc", number: int) -> Entry:
+def _entry(reading: Reading, doc: Doc, number: int) -> Entry:
     """Entities come from `doc.ents` or, if those are not set, from the only span group."""
     groups = dict(doc.spans)
     from_group = len(groups) == 1 and not doc.ents
@@ -85,7 +85,7 @@ def render(tagged: TaggedCorpus) -> Iterator[bytes]:
     yield DocBin(attributes, store_user_data=True, docs=docs).to_bytes()
 
 
-def _doc(vocab: "Vocab", document: Document) -> "Doc":
+def _doc(vocab: Vocab, document: Document) -> Doc:
     from spacy.tokens import Doc, Span
 
     text = document.text

@@ -29,7 +29,7 @@ def is_dataset(value: object) -> bool:
     return library is not None and isinstance(value, library.Dataset | library.DatasetDict)
 
 
-def from_dataset(dataset: "Dataset", **options: Unpack[ReadOptions]) -> TaggedCorpus:
+def from_dataset(dataset: Dataset, **options: Unpack[ReadOptions]) -> TaggedCorpus:
     """A data set of tokens, with any ClassLabel or string tags, or of raw texts.
 
     Other columns are kept as metadata. The options are those of `read`.
@@ -42,7 +42,7 @@ def from_dataset(dataset: "Dataset", **options: Unpack[ReadOptions]) -> TaggedCo
     return tagged
 
 
-def to_dataset(tagged: TaggedCorpus) -> "Dataset":
+def to_dataset(tagged: TaggedCorpus) -> Dataset:
     """A row for each sentence: `tokens`, and `ner_tags` (plain: `tags`) as ClassLabels.
 
     An unknown tag is -1. Original text, offsets, ids and metadata have columns of their own.

@@ -99,7 +99,7 @@ class Component(Pipe):
         try:
             model = self._options.model
             return saving.read_card(Path(model)).tagset.labels if model else ()
-        except (ModelError, ConfigError, OSError):
+        except ModelError, ConfigError, OSError:
             return ()
 
     def __call__(self, doc: Doc) -> Doc:
@@ -138,14 +138,14 @@ class Component(Pipe):
     def to_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> None:
         self.tagger.save(path, overwrite=True, with_encoder=True)
 
-    def from_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> "Component":
+    def from_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> Component:
         self.tagger = Tagger.load(path)
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return packing.pack(self.tagger)
 
-    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> "Component":
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Component:
         self.tagger = packing.unpack(data)
         return self
 

@@ -32,7 +32,7 @@ class Layout:
     document_starts: Indices
 
     @classmethod
-    def of(cls, doc: Doc) -> "Layout":
+    def of(cls, doc: Doc) -> Layout:
         """A Doc with sentences is one document. Any other is split as a plain text file is."""
         table = doc.to_array(["ORTH", "IS_SPACE", "IDX", "SENT_START"]).reshape(-1, 4)
         _, is_space, offsets, opens = table.view(np.int64).T
@@ -48,7 +48,7 @@ class Layout:
     @classmethod
     def _of_plain_text(
         cls, doc: Doc, texts: list[str], tokens: Indices, offsets: Indices
-    ) -> "Layout":
+    ) -> Layout:
         table = doc.to_array(["LENGTH", "SPACY", "ENT_IOB", "TAG", "POS"]).reshape(-1, 5)
         lengths, spaced = table.view(np.int64).T[:2]
         # `doc.text` would make an object of each token.

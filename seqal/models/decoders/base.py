@@ -61,7 +61,7 @@ class Decoder(nn.Module, ABC):
         raise ConfigError("this needs exact marginals; set model.decoder to crf or softmax")
 
     @torch.no_grad()
-    def start_from(self, source: "Decoder") -> None:
+    def start_from(self, source: Decoder) -> None:
         """Take a trained decoder's weights, matching tags by name."""
         shared = [tag for tag in self.tagset.tags if tag in source.tagset.index]
         mine = np.array([self.tagset.index[tag] for tag in shared], np.int64)

@@ -16,7 +16,7 @@ _RECASINGS = (str.lower, str.lower, str.upper, str.capitalize)
 _SHORTEST_MISSPELT = 4
 
 # For each tag that begins an entity: each entity's hash and words, in order of hash.
-Entities = dict[int, list[tuple[int, tuple[int, ...]]]]
+type Entities = dict[int, list[tuple[int, tuple[int, ...]]]]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Copies:
     @classmethod
     def of(
         cls, annotations: Annotations, sentences: Indices, settings: AugmentationConfig, seed: int
-    ) -> "Copies":
+    ) -> Copies:
         corpus, texts, origins = annotations.corpus, [], []
         spans = _answered_entities(annotations) if settings.swap else {}
         entities = _by_label(annotations, spans)
@@ -45,7 +45,7 @@ class Copies:
         return cls(Corpus.from_sentences(texts), np.array(origins, np.int64))
 
     @classmethod
-    def exact(cls, corpus: Corpus, sentences: Indices) -> "Copies":
+    def exact(cls, corpus: Corpus, sentences: Indices) -> Copies:
         texts = map(corpus.sentence, sentences.tolist())
         return cls(Corpus.from_sentences(texts), corpus.words_of(sentences))
 

@@ -42,7 +42,7 @@ def repeats_by_odds(course: Course) -> Indices:
     is_target = np.arange(len(rows)) >= len(source)
     # Each sentence is judged by a classifier that has not seen it, or all would look like source.
     log_odds = cross_val_predict(
-        LogisticRegression(class_weight="balanced"),
+        LogisticRegression(alpha=1.0, class_weight="balanced"),
         rows,
         is_target,
         cv=_FOLDS,
