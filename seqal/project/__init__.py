@@ -81,7 +81,7 @@ class Project(Asking, Answers):
         if source and not any(tagset.labels for tagset in found):
             found.append(source.renamed)
         book = founding.first_labels(labels, scheme, found)
-        with staged(folder) as draft:
+        with staged(folder, private=True) as draft:
             draft.mkdir()
             write_config(draft, settled)
             with Database.create(draft / DATABASE).transaction(write=True) as transaction:
