@@ -5,7 +5,7 @@ from pathlib import Path
 
 from seqal.annotators.job import Guess, Job
 from seqal.annotators.tagging import tags_from
-from seqal.formats.phrase_lists import read_entries
+from seqal.formats.gazetteers import read_entries
 from seqal.phrases import Match, Phrases, Pieces, pieces_of
 from seqal.tagset import Span, TagSet
 
