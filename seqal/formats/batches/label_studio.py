@@ -10,7 +10,13 @@ from seqal.formats.batches.showing import Shown
 from seqal.formats.batches.tasks import State, Work, suggested_spans, task_data
 from seqal.formats.reading import Reading
 from seqal.formats.records import BadRecordError, Record, inner, json_line, objects
-from seqal.formats.tools.label_studio import holds_regions, is_full, marks_in
+from seqal.formats.tools.label_studio import (
+    holds_regions,
+    is_copied,
+    is_copied_row,
+    is_full,
+    marks_in,
+)
 from seqal.tagset import UNKNOWN, Scheme, Span
 
 _CONFIG = """\
@@ -75,8 +81,8 @@ def work_of(reading: Reading, task: Record, annotation: Record) -> Work:
     state: State = "submitted"
     if annotation.get("was_cancelled"):
         state = "skipped"
-    elif annotation.get("parent_prediction") and annotation.get("lead_time", 0) is None:
-        state = "copied"  # By the action "Create Annotations From Predictions".
+    elif is_copied(annotation):
+        state = "copied"
     results = [] if state == "skipped" else objects(annotation, "result")
     spans = [result for result in results if result.get("type", "labels") == "labels"]
     marks = [mark for result in spans for mark in marks_in(inner(result, "value"))]
@@ -94,9 +100,9 @@ def _flat_work(task: Record) -> Work:
     """JSON-MIN has a row for each annotation, and none for a task that was skipped."""
     keys = [name for name, value in task.items() if holds_regions(value)]
     marks = [mark for name in keys for one in objects(task, name) for mark in marks_in(one)]
-    state: State = "unsure" if marks or task.get("annotation_id") else "open"
-    if task.get("annotation_id") and task.get("lead_time", 0) is not None:
-        state = "submitted"
+    state: State = "unsure" if marks else "open"
+    if task.get("annotation_id"):
+        state = "copied" if is_copied_row(task) else "submitted"
     rank = False, str(task.get("updated_at") or "")
     return Work(task, state, marks, _person(task.get("annotator")), rank, place=_place(task))
 

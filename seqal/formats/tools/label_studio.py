@@ -52,11 +52,23 @@ def is_full(task: Record) -> bool:
     return isinstance(task.get("data"), dict)
 
 
+def is_copied(annotation: Record) -> bool:
+    """Whether "Create Annotations From Predictions" made it, and nobody has submitted it since."""
+    return bool(annotation.get("parent_prediction")) and annotation.get("lead_time", 0) is None
+
+
+def is_copied_row(row: Record) -> bool:
+    """The same for JSON-MIN. It names no parent, so the lack of any time spent has to do."""
+    return bool(row.get("annotation_id")) and row.get("lead_time", 0) is None
+
+
 def _entry(reading: Reading, key: str, task: Record) -> Entry:
     if not is_full(task):
         return _flat_entry(reading, key, task)
-    annotation = _chosen_annotation(reading, task)
+    done = [one for one in objects(task, "annotations") if not one.get("was_cancelled")]
+    annotation = _chosen_annotation(reading, [one for one in done if not is_copied(one)])
     predictions = task["predictions"] if isinstance(task.get("predictions"), list) else []
+    predictions = [*predictions, *filter(is_copied, done)]
     # An export may give only the numbers of the predictions.
     latest = next((one for one in reversed(predictions) if isinstance(one, dict)), None)
     is_predicted = annotation is None and latest is not None and reading.takes_prediction()
@@ -91,9 +103,8 @@ def _entry(reading: Reading, key: str, task: Record) -> Entry:
     return entry
 
 
-def _chosen_annotation(reading: Reading, task: Record) -> Record | None:
-    """The ground truth, or else the latest. A skipped task has none."""
-    done = [one for one in objects(task, "annotations") if not one.get("was_cancelled")]
+def _chosen_annotation(reading: Reading, done: list[Record]) -> Record | None:
+    """The ground truth, or else the latest."""
     if not done:
         return None
     reading.leave_out("annotations other than a task's ground truth or latest", len(done) - 1)
@@ -109,14 +120,18 @@ def _flat_entry(reading: Reading, key: str, task: Record) -> Entry:
     is_annotated = bool(task.get("annotation_id"))
     reading.leave_out(_LOG, is_annotated)
     used = [key, *keys, *(_FLAT_LOG_KEYS if "annotation_id" in task else ())]
+    is_predicted = is_copied_row(task)
+    if is_predicted and not reading.takes_prediction():
+        return entry_of(task, text_of(task, key), used)
     # JSON-MIN does not tell a skipped task from one that has no entities.
-    return entry_of(
+    entry = entry_of(
         task,
         text_of(task, key),
         used,
         marks,
         "outside" if marks else "unsure" if is_annotated else "unknown",
     )
+    return replace(entry, predicted=is_predicted)
 
 
 def marks_in(region: Record) -> list[Mark]:
