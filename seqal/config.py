@@ -1,9 +1,10 @@
 """Settings: typed, frozen, and checked before any work. Defaults are in configs/default.toml."""
 
 import json
+import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -21,6 +22,8 @@ Name = Annotated[str, Field(min_length=1)]
 
 # As `training.target`: the sentences that have no answer.
 POOL = "pool"
+# In a saved model's settings, `copy:NAME` stands for the file of that name, which the model holds.
+COPY = "copy:"
 
 _LIST_REMEDY = (
     """write a list, as in [1, 2] or ["a", "b"], and in a shell put it in single quotes"""
@@ -290,13 +293,27 @@ class Config(_Section):
     @property
     def shape(self) -> dict[str, Any]:
         """The settings that two models must share for one to start from the other's weights."""
-        words = self.words.model_dump(exclude={"dropout", "word_dropout"})
+        own = self.updated(self.copied_files)
+        words = own.words.model_dump(exclude={"dropout", "word_dropout"})
         return {
             "model": self.model.model_dump(),
-            "encoder": self.encoder.model_dump(),
-            "head": self.head.model_dump(include={"hidden", "context", "gazetteer"}),
+            "encoder": self.encoder.model_dump(exclude={"english", "multilingual"}),
+            "head": own.head.model_dump(include={"hidden", "context", "gazetteer"}),
             "words": words,
             "decoder": {"hidden": self.decoder.hidden},
+        }
+
+    @property
+    def copied_files(self) -> dict[str, str]:
+        """The settings that name a file which is copied into the model, each as `copy:NAME`."""
+        files = {"head.gazetteer": self.head.gazetteer}
+        if not re.fullmatch(r"transformer|none|spacy:\w+", self.words.vectors):
+            files["words.vectors"] = self.words.vectors.removeprefix("spacy:")
+        # A Windows path takes either slash, so this suits a model from any system.
+        return {
+            key: COPY + PureWindowsPath(path.removeprefix(COPY)).name
+            for key, path in files.items()
+            if path
         }
 
     @property
@@ -322,8 +339,8 @@ class Config(_Section):
 
     def updated(self, settings: Mapping[str, Any], place: str = "settings") -> Config:
         """A copy with some keys changed. They may be nested, or dotted as in `head.dropout`."""
-        values = dict(_flatten(self.model_dump()))
-        for key, value in _flatten(settings):
+        values = dict(flatten(self.model_dump()))
+        for key, value in flatten(settings):
             if key not in values and not key.startswith("tree."):
                 same_end = [known for known in values if known.endswith(f".{key}")]
                 remedy = f"did you mean {same_end[0]!r}?" if same_end else suggest(key, values)
@@ -442,9 +459,9 @@ def _read(path: Path) -> dict[str, Any]:
         raise ConfigError(f"{path}: {error}; a config is a TOML file in UTF-8") from None
 
 
-def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in settings.items():
         if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{key}.")
+            yield from flatten(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value

@@ -74,7 +74,7 @@ def first_config(
     if source.folder and settled.head.gazetteer and settled.shape == source.config.shape:
         from seqal.models.tagger import Tagger
 
-        Tagger.load(source.folder).require_own_gazetteer()
+        Tagger.load(source.folder).require_own_gazetteer(settled)
     return settled, source
 
 
@@ -93,6 +93,7 @@ def _with_files_found(config: Config, holder: Config | None) -> Config:
     paths = {}
     if (listed := config.head.gazetteer) and not is_held:
         named_files.read_gazetteer(listed)
+    if listed and Path(listed).exists():
         paths["head.gazetteer"] = str(Path(listed).resolve())
     vectors = config.words.vectors
     if config.is_word_level and not is_held and vectors.split(":")[0] not in _VECTOR_SOURCES:

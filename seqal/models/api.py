@@ -18,7 +18,7 @@ from seqal.models.network import fit_features
 from seqal.models.tagger import Tagger
 from seqal.models.training import Lesson
 from seqal.tagged import TaggedCorpus
-from seqal.tagset import TagSet
+from seqal.tagset import TagSet, require_printable
 
 
 def load(path: StrPath) -> Tagger:
@@ -37,6 +37,7 @@ def train(
     settled, tagged = load_config(config, settings), as_tagged(tagged)
     if not tagged.tagset.labels:
         raise InputError("the text has no labels to learn; give a tagged file, or its --tag-column")
+    require_printable(tagged.tagset.labels)
     settled = pin_encoder(settled, tagged.corpus)
     features = fit_features(tagged.corpus, settled, Path(cache) if cache else None)
     annotations = Annotations.from_tagged(tagged)
@@ -59,7 +60,8 @@ def train_further(source: Tagger, tagged: TaggedCorpus, settings: Mapping[str, A
             "the settings change the shape of the model that training starts from; "
             "remove those, or train a new model"
         )
-    source.require_own_gazetteer()
+    source.require_own_gazetteer(config)
+    require_printable(set(tagged.tagset.labels) - set(source.tagset.labels))
     labels = tuple(dict.fromkeys(source.tagset.labels + tagged.tagset.labels))
     annotations = Annotations.from_tagged(tagged, TagSet(labels, source.tagset.scheme))
     lesson = Lesson(reach=min(1, annotations.words_labelled / FULL_TRUST_WORDS))

@@ -57,7 +57,7 @@ class Learner:
         pool = history.pool
         if self._features is None or self._features.corpus is not pool:
             if self._source:
-                self._source.require_own_gazetteer()
+                self._source.require_own_gazetteer(self._config)
                 self._features = self._source.featurizer.features(pool, self._cache)
             else:
                 fitted_on = _to_fit(history.pool_parts)

@@ -6,16 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from seqal import formats
-from seqal.config import Config, split_task
+from seqal.config import COPY, Config, split_task
 from seqal.errors import ConfigError, InputError, quote
 from seqal.files import state_of
-from seqal.formats.kind_lists import read_own_entries
+from seqal.formats.gazetteers import read_own_entries
 from seqal.formats.phrase_lists import Entry
 from seqal.formats.source import ENCODING_REMEDY
 from seqal.tagged import TaggedCorpus
 
 
 def found(setting: str, path: Path) -> Path:
+    if str(path).startswith(COPY):
+        raise ConfigError(
+            f"{setting}: the warm-start model's copy of {str(path).removeprefix(COPY)} serves only "
+            f"a model of the same shape; name the file with --set {setting}=FILE"
+        )
     if not path.exists():
         raise ConfigError(
             f"{setting}: there is no file {quote(str(path), 200)}; "

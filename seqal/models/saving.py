@@ -1,7 +1,6 @@
 """A model's folder: a JSON card and safetensors weights. Nothing in it is ever run."""
 
 import json
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,16 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from seqal.config import Config, load_config
-from seqal.errors import ModelError
+from seqal.config import Config
+from seqal.errors import ConfigError, ModelError
 from seqal.files import refuse_overwrite, require_writable, staged
+from seqal.models import card_settings
 from seqal.models.hub import ANY_LANGUAGE
 from seqal.tagset import TagSet
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Version 1 has every setting in its card, and a word-level model's vocabulary in its weights.
+_READABLE = (1, FORMAT_VERSION)
 CARD = "model.json"
 WEIGHTS = "weights.safetensors"
 ENCODER = "encoder"
@@ -39,12 +41,11 @@ class Card:
     @property
     def essentials(self) -> dict[str, Any]:
         """What gives the weights their meaning. They keep a copy, to check the card against."""
-        encoder = self.config.encoder
-        return {
-            "labels": list(self.tagset.labels),
-            "model": [self.config.model.encoder, self.config.model.decoder],
-            "encoder": [encoder.revision, *encoder.layers],
-        }
+        model, encoder = self.config.model, self.config.encoder
+        own = {"labels": list(self.tagset.labels), "model": [model.encoder, model.decoder]}
+        if self.config.is_word_level:
+            return own
+        return own | {"encoder": [encoder.revision, *encoder.layers]}
 
 
 def check_destination(folder: Path, overwrite: bool) -> None:
@@ -61,10 +62,6 @@ def new_folder(folder: Path, overwrite: bool) -> Iterator[Path]:
     with staged(folder) as draft:
         draft.mkdir()
         yield draft
-        # A folder cannot be moved onto one that has files.
-        for made in draft.iterdir():
-            if made.is_dir() and (folder / made.name).is_dir():
-                shutil.rmtree(folder / made.name)
 
 
 def write(folder: Path, card: Card, tensors: Tensors) -> None:
@@ -76,7 +73,7 @@ def write(folder: Path, card: Card, tensors: Tensors) -> None:
         "labels": card.tagset.labels,
         "language": card.language,
         "holds_encoder": card.holds_encoder,
-        "config": card.config.model_dump(),
+        "config": card_settings.to_card(card.config, card.holds_encoder),
     }
     (folder / CARD).write_text(json.dumps(described, indent=2, ensure_ascii=False), "utf-8")
     (folder / WEIGHTS).write_bytes(safetensors.torch.save(flattened(tensors)))
@@ -90,16 +87,18 @@ def read_card(folder: Path) -> Card:
         )
     try:
         described = json.loads(path.read_text("utf-8"))
-        if described["format_version"] != FORMAT_VERSION:
+        if described["format_version"] not in _READABLE:
             raise ModelError(
                 f"{path} has format version {described['format_version']}, and this seqal reads "
-                f"version {FORMAT_VERSION}; upgrade seqal"
+                f"versions up to {FORMAT_VERSION}; upgrade seqal"
             )
-        config = load_config().updated(described["config"], str(path))
+        config = card_settings.from_card(described["config"], str(path))
         if holds_encoder := bool(described.get("holds_encoder")):
             config = config.updated({"encoder.name": str((folder / ENCODER).resolve())})
         tagset = TagSet(tuple(described["labels"]), described["scheme"])
         return Card(config, tagset, str(described.get("language", ANY_LANGUAGE)), holds_encoder)
+    except ConfigError as error:
+        raise ModelError(f"{error}; upgrade seqal, or restore that file") from error
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise ModelError(f"{path} is damaged ({error!r}); copy or train the model again") from error
 

@@ -95,7 +95,9 @@ class Source:
             defaults = load_config().shape
             chosen = {
                 section: {
-                    key: value for key, value in values.items() if value != defaults[section][key]
+                    key: getattr(getattr(config, section), key)  # A shape has no paths.
+                    for key, value in values.items()
+                    if value != defaults[section][key]
                 }
                 for section, values in config.shape.items()
             }

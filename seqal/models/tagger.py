@@ -1,5 +1,6 @@
 """A trained model: a featurizer, a network and its labels."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -26,11 +27,14 @@ from seqal.models.posterior import Posterior
 from seqal.models.raw import Entity, RawTexts, tokenizer_language
 from seqal.models.sampling import Drawing, Sample, sample
 from seqal.models.sizing import with_best_size, with_size_of
+from seqal.models.text import TextFeaturizer
 from seqal.models.training import Lesson, train
 from seqal.models.transformer import Transformer, forget_loaded
 from seqal.runs import Runs, chunks
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import TagSet
+
+logger = logging.getLogger("seqal")
 
 _PRETRAINED = "encoder.pretrained."
 
@@ -82,7 +86,7 @@ class Tagger:
         card, tensors = saving.read_card(Path(path)), saving.read_tensors(Path(path))
         try:
             for name, value in unpack(tensors["card"]["essentials"]).items():
-                if card.essentials[name] != value:
+                if card.essentials.get(name, value) != value:
                     raise ModelError(
                         f"{path}: the weights do not fit {saving.CARD}, as they were trained with "
                         f"{name} {value}; restore that file, or train the model again"
@@ -106,7 +110,16 @@ class Tagger:
         return tagger
 
     def save(self, path: StrPath, *, overwrite: bool = False, with_encoder: bool = False) -> None:
-        """`with_encoder` copies the transformer in too, so that the model needs no download."""
+        """`with_encoder` copies the transformer in too, so that the model needs no download.
+
+        One from a local folder is always copied, so that the model needs no path.
+        """
+        with_encoder |= self.config.encoder.is_local
+        if isinstance(self.featurizer, TextFeaturizer) and self.featurizer.vocabulary:
+            logger.warning(
+                "This model comes from one in format 1, and still lists the words of that one's "
+                "pool. For a model without them, train again with no warm start."
+            )
         card, weights = saving.Card(self.config, self.tagset, self.language), self.network.weights()
         with saving.new_folder(Path(path), overwrite) as folder:
             if with_encoder and (transformer := self.transformer()):
@@ -125,10 +138,10 @@ class Tagger:
         encoder = self.network.encoder
         return encoder.transformer if isinstance(encoder, TunedEncoder) else None
 
-    def require_own_gazetteer(self) -> None:
-        """Before training on from it, which would ignore an edit to the list."""
+    def require_own_gazetteer(self, config: Config) -> None:
+        """Before training on from it with these settings, which would ignore an edited list."""
         if isinstance(self.featurizer, CachedFeaturizer):
-            self.featurizer.gazetteer.require_same(self.config.head.gazetteer)
+            self.featurizer.gazetteer.require_same(config.head.gazetteer)
 
     def __repr__(self) -> str:
         return f"<Tagger of {list(self.tagset.labels)}: {self.config.description}>"

@@ -40,7 +40,7 @@ class TextFeaturizer:
             return cls(comes_in_documents(corpus))
         counts = Counter(word.lower() for word in corpus.words).most_common(MAX_VOCABULARY)
         repeated = tuple(word for word, count in counts if count > 1)
-        return cls(False, repeated, load_vectors(config, corpus))
+        return cls(False, repeated, load_vectors(config))
 
     @classmethod
     def from_tensors(cls, tensors: dict[str, Tensor]) -> TextFeaturizer:

@@ -10,13 +10,14 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from seqal.config import Config
-from seqal.corpus import Corpus, bounds_of
+from seqal.corpus import bounds_of
 from seqal.errors import ConfigError, Faults, InputError, quote
 from seqal.models.kernels import Floats
 from seqal.models.projection import Projection
 from seqal.models.spelling import REMEMBERED_WORDS
 
-# Vector files list frequent words first. Past this many, only the corpus's own words are kept.
+# Vector files list frequent words first. Past this many, none is kept: to choose those
+# that the corpus has would list its rarest words in the model.
 MAX_LISTED_WORDS = 200_000
 SPACY_PREFIX = "spacy:"
 
@@ -62,7 +63,7 @@ class WordVectors:
         return [split[word] for word in words]
 
 
-def load_vectors(config: Config, corpus: Corpus) -> WordVectors | None:
+def load_vectors(config: Config) -> WordVectors | None:
     source = config.words.vectors
     lookup: list[str] | str
     if source == "none":
@@ -72,20 +73,15 @@ def load_vectors(config: Config, corpus: Corpus) -> WordVectors | None:
 
         table, lookup = embedding_table(config.encoder)
     elif source.startswith(SPACY_PREFIX):
-        table, lookup = _from_spacy(source.removeprefix(SPACY_PREFIX), _spellings(corpus))
+        table, lookup = _from_spacy(source.removeprefix(SPACY_PREFIX))
     else:
-        table, lookup = _from_text(Path(source), _spellings(corpus))
+        table, lookup = _from_text(Path(source))
     unit = torch.nn.functional.rms_norm(table, table.shape[1:])
     projection = Projection.fit(unit[:: len(unit) // 20_000 + 1], config.words.vector_dimensions)
     return WordVectors(projection(unit).half(), lookup)
 
 
-def _spellings(corpus: Corpus) -> set[str]:
-    words = set(corpus.words)
-    return words | {word.lower() for word in words}
-
-
-def _from_spacy(pipeline: str, wanted: set[str]) -> tuple[Tensor, list[str]]:
+def _from_spacy(pipeline: str) -> tuple[Tensor, list[str]]:
     import spacy
 
     try:
@@ -96,24 +92,22 @@ def _from_spacy(pipeline: str, wanted: set[str]) -> tuple[Tensor, list[str]]:
             "`python -m spacy download en_core_web_md`, or give its folder"
         ) from error
     listed = (vocab.strings[key] for key in islice(vocab.vectors.keys(), MAX_LISTED_WORDS))
-    words = sorted(word for word in wanted.union(listed) if vocab.has_vector(word))
+    words = sorted(word for word in listed if vocab.has_vector(word))
     if not words:
         raise ConfigError(f"words.vectors: {pipeline} has no vectors; choose an md or lg pipeline")
     return torch.from_numpy(np.stack([np.asarray(vocab.get_vector(w)) for w in words])), words
 
 
-def _from_text(path: Path, wanted: set[str]) -> tuple[Tensor, list[str]]:
+def _from_text(path: Path) -> tuple[Tensor, list[str]]:
     """GloVe's or fastText's text format: a word and its numbers on each line."""
     faults, width = Faults(), 0
     vectors: dict[str, Floats] = {}
     try:
         with path.open(encoding="utf-8-sig", newline="\n") as lines:
-            for number, line in enumerate(lines, 1):
+            for number, line in enumerate(islice(lines, MAX_LISTED_WORDS), 1):
                 line = line.replace("\t", " ").rstrip(" \r\n")
                 if not line or (not width and line.replace(" ", "", 1).isdigit()):
                     continue  # fastText starts with its numbers of rows and columns.
-                if number > MAX_LISTED_WORDS and line.partition(" ")[0] not in wanted:
-                    continue
                 width = width or line.count(" ")
                 word, *numbers = line.rsplit(" ", width)
                 try:

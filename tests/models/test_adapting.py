@@ -128,10 +128,10 @@ def test_a_diverged_encoder_is_not_saved(small, tiny, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_model_says_that_its_encoder_has_moved(adapted, small, tiny, tmp_path):
+def test_a_project_says_that_its_encoder_has_moved(adapted, small, new_project, tmp_path):
     shutil.copytree(adapted[0], folder := tmp_path / "encoder")
-    seqal.train(small, settings=tiny | {"encoder.name": str(folder)}).save(tmp_path / "model")
+    project = new_project(labelled=small, settings={"encoder.name": str(folder)})
     folder.rename(tmp_path / "moved")
     forget_loaded()
     with pytest.raises(ModelError, match=r"gone from .*encoder; put it back"):
-        seqal.load(tmp_path / "model").tag([["Ana"]])
+        project.train()

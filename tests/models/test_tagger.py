@@ -86,8 +86,8 @@ class TestSaving:
         assert seqal.load(saved).tag(small) == model.tag(small)
         assert sorted(path.suffix for path in saved.iterdir()) == [".json", ".safetensors"]
         card = json.loads((saved / "model.json").read_text())
-        assert card["format_version"] == 1
-        assert len(card["config"]["encoder"]["revision"]) == 40
+        assert card["format_version"] == 2
+        assert len(card["config"]["encoder.revision"]) == 40
 
     def test_nothing_is_replaced_unasked(self, model, saved):
         (saved / "notes.txt").write_text("mine")
