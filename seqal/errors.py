@@ -1,10 +1,16 @@
 """Errors that a user can act on. Each message names the place, the bad value and the remedy."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
 MAX_FAULTS = 20
+
+# Control codes but tab and newline, marks that reorder text, and what UTF-8 or XML cannot hold.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 class SeqalError(Exception):
@@ -65,12 +71,17 @@ def quote(value: object, limit: int = 40) -> str:
     return shown if len(shown) <= limit else f"{shown[:limit]}..."
 
 
+def printable(text: str) -> str:
+    """With each control character spelt out as JSON spells it, so that JSON stays valid."""
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The remedy for a misspelt name: the nearest known one, or else all of them."""
     by_folded = {option.casefold(): option for option in known}
     nearest = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
     if nearest:
-        return f"did you mean {by_folded[nearest[0]]!r}?"
+        return f"did you mean '{by_folded[nearest[0]]}'?"
     return f"choose from {listed(list(by_folded.values()))}."
 
 

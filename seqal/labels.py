@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from seqal.errors import ProjectError, quote, suggest
-from seqal.tagset import OUTSIDE, UNKNOWN, Scheme, TagSet, label_of
+from seqal.errors import ProjectError, printable, quote, suggest
+from seqal.tagset import OUTSIDE, UNKNOWN, Scheme, TagSet, label_of, require_printable
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,8 @@ class LabelBook:
     def rename(self, old: str, new: str) -> LabelBook:
         number = self._current(old)
         self._require_free(new)
-        return self._with(number, Label(new, (*self.entries[number].former_names, old)))
+        label = self.entries[number]
+        return self._with(number, Label(new, (*label.former_names, label.name)))
 
     def merge(self, name: str, into: str) -> LabelBook:
         number, target = self._current(name), self._current(into)
@@ -99,11 +100,11 @@ class LabelBook:
         return self._with(number, replace(self.entries[number], removed=True))
 
     def _current(self, name: str) -> int:
-        if name not in self.in_force:
-            raise ProjectError(
-                f"the project has no label {quote(name)}; {suggest(name, self.in_force)}"
-            )
-        return self.in_force[name]
+        # A control character cannot be typed, so a label may be named as it is printed.
+        known = {printable(label): number for label, number in self.in_force.items()}
+        if (number := (known | self.in_force).get(name)) is None:
+            raise ProjectError(f"the project has no label {quote(name)}; {suggest(name, known)}")
+        return number
 
     def _require_free(self, name: str) -> None:
         if name in self.in_force:
@@ -112,6 +113,7 @@ class LabelBook:
             raise ProjectError(
                 f"{quote(name)} is a tag of the label {quote(name[2:])}, not a label"
             )
+        require_printable([name])
         TagSet((*self.in_force, name), self.scheme)  # Refuses a bad name, or one label too many.
 
     def _with(self, number: int, label: Label) -> LabelBook:

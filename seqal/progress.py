@@ -1,5 +1,6 @@
 """Progress on long work. It is silent unless a caller, such as the command line, shows it."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,7 +18,8 @@ def show_progress() -> Iterator[None]:
     from rich.console import Console
     from rich.progress import Progress
 
-    console = Console(stderr=True)
+    # The command line escapes control codes on standard error, and bars are drawn with them.
+    console = Console(stderr=True, file=getattr(sys.stderr, "unescaped", None))
     hidden = not (console.is_terminal or console.is_jupyter)
     with Progress(console=console, transient=True, redirect_stdout=False, disable=hidden) as bars:
         token = _display.set(bars)

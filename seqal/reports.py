@@ -10,6 +10,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from seqal.errors import printable
+
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 
@@ -32,16 +34,8 @@ def page(title: str, *parts: str) -> str:
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
     )
-    return "\n".join(
-        [
-            head,
-            text(title, "title"),
-            f"<style>{_STYLE}</style>",
-            text(title, "h1"),
-            *parts,
-            "</html>\n",
-        ]
-    )
+    top = [head, text(title, "title"), f"<style>{_STYLE}</style>", text(title, "h1")]
+    return printable("\n".join([*top, *parts, "</html>\n"]))
 
 
 def text(words: str, tag: str = "p") -> str:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqal.errors import InputError, quote, suggest
+from seqal.errors import InputError, printable, quote, suggest
 
 UNKNOWN = "?"
 OUTSIDE = "O"
@@ -146,6 +146,13 @@ class TagSet:
         inside = np.flatnonzero(self.continues)
         legal[inside, inside] = legal[inside - 1, inside] = True
         return legal
+
+
+def require_printable(labels: Iterable[str], remedy: str = "use a name without it") -> None:
+    """For new labels. A `TagSet` allows the others, as a stored project or model may have one."""
+    for label in labels:
+        if (shown := printable(label)) != label:
+            raise InputError(f"the label '{shown}' has a control character; {remedy}")
 
 
 def label_named(name: str, tagset: TagSet) -> str | None:

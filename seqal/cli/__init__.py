@@ -26,6 +26,7 @@ from seqal.cli import (
     rounds,
     serving,
 )
+from seqal.cli.terminal import escaped_output
 from seqal.errors import SeqalError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -36,7 +37,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    # With no `color`, `echo` would silently drop some control codes that `escaped_output` shows.
+    context_settings={"help_option_names": ["-h", "--help"], "color": True},
 )
 for command in (
     experiments.demo,
@@ -75,6 +77,7 @@ app.command("list")(experiments.catalogue)
 app.add_typer(labels.app, name="labels")
 
 
+@escaped_output()
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         # Imports make many objects and little garbage. Searching them slows the start and the exit.
@@ -96,5 +99,5 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _fail(message: str) -> NoReturn:
-    typer.echo(message, err=True)
+    typer.echo(message, err=True, color=True)
     sys.exit(1)

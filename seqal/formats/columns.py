@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from seqal.errors import quote
-from seqal.formats import conllu
+from seqal.formats import conllu, formulas
 from seqal.formats.cells import Column, is_tag
 from seqal.formats.draft import Draft, Spelling
 from seqal.formats.layout import choose_columns
@@ -70,6 +70,8 @@ def render(
     """Word, tab, tag; then, in case that would be misread, the same with its columns declared."""
     place = place or Place.of(tagged.corpus)
     openers = place.openers(tagged.corpus)
+    if place.is_sheet:
+        tagged = formulas.escaped_corpus(tagged)
     yield _rows(tagged, spell, openers, f"{DOCUMENT_MARK}\t{OUTSIDE}\n\n")
     name = conllu.SPAN_COLUMN if tagged.scheme == "spans" else conllu.PLAIN_COLUMN
     heading = "" if place.sentences else f"{conllu.DECLARATION} FORM {name}\n"
@@ -90,10 +92,13 @@ def render_csv(tagged: TaggedCorpus, place: Place | None = None) -> Iterator[str
     openers = place.openers(tagged.corpus)
     out = io.StringIO()
     sheet = csv.writer(out, lineterminator="\n")
+    quoting = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL)
     if not place.sentences:
         sheet.writerow(["word", "tag"])
-    for index, (words, tags) in enumerate(tagged):
+    for index, (words, tags) in enumerate(formulas.escaped_corpus(tagged)):
         if index in openers:
-            sheet.writerows([[DOCUMENT_MARK, OUTSIDE], []])
-        sheet.writerows([*zip(words, tags, strict=True), []])
+            sheet.writerows([[formulas.escaped(DOCUMENT_MARK), OUTSIDE], []])
+        # Where semicolons separate cells, a bare `a;=1+1` would be two, and one a formula.
+        hides_one = formulas.AFTER_SEPARATOR.search(" ".join(words))
+        (quoting if hides_one else sheet).writerows([*zip(words, tags, strict=True), []])
     yield out.getvalue()

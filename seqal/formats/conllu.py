@@ -7,6 +7,7 @@ from itertools import chain, pairwise, takewhile
 
 from seqal.corpus import NO_METADATA, Metadata
 from seqal.errors import quote
+from seqal.formats import formulas
 from seqal.formats.cells import Column
 from seqal.formats.draft import Draft
 from seqal.formats.layout import choose_span_column
@@ -62,6 +63,9 @@ def read(reading: Reading) -> TaggedCorpus:
             reading.refuse(1, "no column is called FORM; name the words with --word-column")
         word = names.index("FORM")
     width = len(names)
+    if declared and formulas.is_sheet(reading.path):
+        for sentence in sentences:
+            sentence.cells = list(map(formulas.unescaped, sentence.cells))
     cells = list(chain.from_iterable(sentence.cells for sentence in sentences))
     columns = {n: Column(cells[n::width]) for n in range(width) if n != word}
     tags, scheme = _tags(reading, names, columns, tag)

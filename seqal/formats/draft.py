@@ -29,6 +29,7 @@ from seqal.tagset import (
     TagSet,
     is_span_tag,
     label_of,
+    require_printable,
     to_iob2,
 )
 
@@ -119,7 +120,7 @@ class Draft:
         problems: dict[str, str] = {}
         labels: set[str] = set()
         for written, tag in respelt.items():
-            if problem := _tag_fault(tag, scheme):
+            if problem := _tag_fault(tag, scheme, reading.is_read_back):
                 problems[written] = problem
             elif (label := label_of(tag, scheme)) and label not in labels:
                 labels.add(label)
@@ -169,7 +170,7 @@ def _respell(reading: Reading, column: Column, spelling: Spelling) -> dict[str, 
     return {written: OUTSIDE if tag == "o" else tag for written, tag in tags.items()}
 
 
-def _tag_fault(tag: str, scheme: Scheme) -> str | None:
+def _tag_fault(tag: str, scheme: Scheme, is_read_back: bool) -> str | None:
     if scheme == "spans" and not is_tag(tag):
         return (
             f"{quote(tag)} is not a span tag; write O, B-LABEL, I-LABEL or ? "
@@ -177,7 +178,9 @@ def _tag_fault(tag: str, scheme: Scheme) -> str | None:
         )
     if tag != UNKNOWN and (scheme == "plain" or is_span_tag(tag)):
         try:
-            TagSet((label_of(tag, scheme) or "",), scheme)
+            labels = TagSet((label_of(tag, scheme) or "",), scheme).labels
+            if not is_read_back:
+                require_printable(labels)
         except InputError as error:
             return str(error)
     return None

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from seqal.corpus import Corpus, Metadata
 from seqal.errors import InputError, quote
+from seqal.formats import formulas
 from seqal.formats.cells import Column, is_tag
 from seqal.formats.entries import entry_of, gather_records, is_prose, text_key, text_of
 from seqal.formats.gathering import Entry, gather
@@ -61,7 +62,7 @@ def is_sheet_of_texts(reading: Reading) -> bool:
     """Whether a file is a table of texts, and not one of words or a text itself."""
     if reading.text_column or reading.word_column or reading.tag_column:
         return bool(reading.text_column)
-    is_sheet = reading.path.suffix.lower() in (".csv", ".tsv")
+    is_sheet = formulas.is_sheet(reading.path)
     if not is_sheet and "text" not in reading.text[:1000].casefold():
         return False
     dialect, sample = _sample(reading)

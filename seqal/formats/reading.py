@@ -75,7 +75,8 @@ class Reading:
 
     In a file whose places are not lines, `unit` says what is counted instead, such as "row".
     The text may be one `piece` of a file, so whatever a reader judges from the content goes
-    through `head`, `choose`, `total` or `anywhere`.
+    through `head`, `choose`, `total` or `anywhere`. With `is_read_back`, a writer is checking its
+    own output.
     """
 
     path: Path
@@ -92,6 +93,7 @@ class Reading:
     notes: Notes = field(default_factory=Notes)
     faults: list[tuple[int, str]] = field(default_factory=list)
     piece: Piece | None = None
+    is_read_back: bool = False
 
     @classmethod
     def start(cls, path: Path, **options: Unpack[ReadOptions]) -> Reading:

@@ -7,6 +7,7 @@ from operator import itemgetter
 
 from seqal.corpus import NO_METADATA, Metadata
 from seqal.errors import quote
+from seqal.formats import formulas
 from seqal.formats.cells import Column, is_tag, resembles_tag
 from seqal.formats.reading import Reading
 from seqal.formats.separators import (
@@ -67,6 +68,8 @@ def read_table(reading: Reading) -> Table:
     skipped *= reading.is_first
     comments = _Comments(shape)
     split, lines = shape.split, table.lines
+    if formulas.is_sheet(reading.path) or shape.separator in ",;":
+        split = formulas.unescaping(split, reading.text)
     rows: list[tuple[str, ...]] = []
     for number, line in enumerate(reading.lines[skipped:], skipped + 1):
         cells = split(line)
@@ -192,8 +195,7 @@ def header_names(reading: Reading, cells: list[str]) -> list[str]:
     names = [re.sub(r"[\W_]", "", cell).casefold() for cell in cells]
     if len(names) == 1:
         # A lone `word` is a word, except at the top of a spreadsheet.
-        is_sheet = reading.path.suffix.lower() in (".csv", ".tsv")
-        has_company = is_sheet and reading.lines[0].strip('" ') == cells[0]
+        has_company = formulas.is_sheet(reading.path) and reading.lines[0].strip('" ') == cells[0]
     else:
         kinds = (TAG_NAME, SENTENCE_NAME, _OTHER_NAME)
         has_company = any(kind.fullmatch(name) for kind in kinds for name in names)

@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,13 +14,14 @@ import numpy as np
 
 from seqal.errors import ConfigError, InputError, listed, quote
 from seqal.files import staged
-from seqal.formats import text
+from seqal.formats import formulas, text
 from seqal.formats.detect import DECIDED_BY_EXTENSION, JSON_FORMATS, detect, format_of_name
 from seqal.formats.reading import Reading
 from seqal.formats.registry import FORMATS, known_format
 from seqal.formats.source import PIPE
 from seqal.formats.tools.filesets import Files, is_folder
 from seqal.formats.writing import (
+    Place,
     as_one_document,
     has_tags,
     is_same,
@@ -147,6 +149,9 @@ def _outputs(tagged: TaggedCorpus, path: Path, name: str) -> Iterator[Output]:
     target = FORMATS[name]
     if target.files:
         yield target.files.render(tagged, path)
+    elif target.render and target.cuts:
+        place = replace(Place.of(tagged.corpus), is_sheet=formulas.is_sheet(path))
+        yield from target.render(tagged, place=place)
     elif target.render:
         yield from target.render(tagged)
 
@@ -193,8 +198,8 @@ def _read_back(output: Output, path: Path, name: str) -> TaggedCorpus | None:
         if isinstance(output, Files):
             with TemporaryDirectory() as folder:
                 output.write_into(Path(folder))
-                return target.read(Reading(Path(folder)))
-        reading = Reading(path, encoded(output), predictions=True)
+                return target.read(Reading(Path(folder), is_read_back=True))
+        reading = Reading(path, encoded(output), predictions=True, is_read_back=True)
         return FORMATS[name if overrides_extension(path, name) else detect(reading)].read(reading)
     except InputError, UnicodeEncodeError:
         return None

@@ -16,7 +16,8 @@ class Place:
     """What holds for a whole file, and where in it the part that is being written stands.
 
     `sentences` and `documents` are the numbers of its first ones. Its first document `continues`
-    one that is already begun, and its last `goes_on` in the next part.
+    one that is already begun, and its last `goes_on` in the next part. With `is_sheet`, the
+    file's name is one that spreadsheets open.
     """
 
     has_documents: bool
@@ -26,6 +27,7 @@ class Place:
     documents: int
     continues: bool
     goes_on: bool = False
+    is_sheet: bool = False
 
     @classmethod
     def of(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from seqal.errors import ConfigError, Fault, InputError, quote, suggest
 from seqal.files import write_text
+from seqal.formats import formulas
 from seqal.formats.batches import archive, conll, doccano, jsonl, label_studio, prodigy, sheet
 from seqal.formats.batches.jsonl import json_line
 from seqal.formats.batches.showing import Finder, Shown, same_word
@@ -14,7 +15,7 @@ from seqal.formats.reading import Reading
 from seqal.formats.records import load
 from seqal.formats.tools.recognising import tool_of
 from seqal.questions import Reply
-from seqal.tagset import Scheme, TagSet
+from seqal.tagset import Scheme, TagSet, require_printable
 
 __all__ = ["Shown", "batch_format", "json_line", "read_batch", "same_word", "write_batch"]
 
@@ -48,6 +49,8 @@ def write_batch(batch: Sequence[Shown], path: Path, format: str, tagset: TagSet)
     questions = [shown.question for shown in batch]
     if format not in ("jsonl", "conll") and any(one.node for one in questions):
         raise ConfigError(f"{path}: yes-no questions go in a .jsonl or .conll batch, or the page")
+    if format in ("xlsx", "label-studio"):  # XML cannot hold one.
+        require_printable(tagset.labels, "give it another name with `seqal labels rename`")
     if format == "xlsx":
         from seqal.formats.batches import workbook
 
@@ -55,7 +58,8 @@ def write_batch(batch: Sequence[Shown], path: Path, format: str, tagset: TagSet)
     elif format == "jsonl":
         write_text(path, "".join(map(json_line, questions)))
     elif format == "conll":
-        write_text(path, conll.render(questions, tagset.tags))
+        text = conll.render(questions, tagset.tags)
+        write_text(path, formulas.in_rows(formulas.escaped, text, path))
     else:
         write_text(path, _TOOLS[format].render(batch, tagset.scheme))
     if format == "label-studio" and path.is_file():
@@ -87,7 +91,8 @@ def read_batch(
     text, file = reading.text.strip(), str(path.resolve())
     lines = [(reading.place(number), line) for number, line in enumerate(reading.lines, 1)]
     if conll.recognises(reading.lines):
-        return conll.replies(lines, file)
+        plain = [(at, formulas.in_rows(formulas.unescaped, line, path)) for at, line in lines]
+        return conll.replies(plain, file)
     if re.fullmatch(r"\[\s*\]", text):
         return []
     if re.search(rf'"{QUESTION_KEY}"\s*:', text):

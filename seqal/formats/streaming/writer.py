@@ -12,7 +12,7 @@ import numpy as np
 
 from seqal.corpus import Metadata
 from seqal.errors import InputError
-from seqal.formats import writer
+from seqal.formats import formulas, writer
 from seqal.formats.reading import Reading
 from seqal.formats.registry import FORMATS
 from seqal.formats.streaming.parts import Part, Parts, in_documents, joined
@@ -30,7 +30,7 @@ def write_stream(parts: Iterable[Part], path: Path, name: str) -> list[str]:
         return writer.write(joined(given), path, name)
     notes: list[str] = []
     with without_collection(), TemporaryFile() as file:
-        kept, places = _placed(in_documents(_what_fits(given, path, name, notes)))
+        kept, places = _placed(in_documents(_what_fits(given, path, name, notes)), path)
         back = _render_faithfully((kept, places), file, path, name, notes)
         notes += writer.notes_on_lost(lost_metadata(_metadata(kept), _metadata(back)), name)
         writer.save(file, path)
@@ -56,7 +56,7 @@ def _what_fits(parts: Parts, path: Path, name: str, notes: list[str]) -> Iterato
     notes += writer.notes_on_left_out(sentences, kept, path, name)
 
 
-def _placed(parts: Iterable[Part]) -> _Placed:
+def _placed(parts: Iterable[Part], path: Path) -> _Placed:
     alone: list[Place] = []
 
     def measured() -> Iterator[Part]:
@@ -73,6 +73,7 @@ def _placed(parts: Iterable[Part]) -> _Placed:
         "has_documents": any(one.has_documents or one.continues for one in alone),
         "has_ids": any(one.has_ids for one in alone),
         "has_sources": all(one.has_sources for one in alone),
+        "is_sheet": formulas.is_sheet(path),
     }
     goes_on = [*(one.continues for one in alone[1:]), False]
     return kept, [replace(one, goes_on=on, **whole) for one, on in zip(alone, goes_on, strict=True)]
@@ -90,7 +91,7 @@ def _render_faithfully(
                 break
             back = None
             with suppress(InputError):
-                back = read_stream(Reading(path, predictions=True), file, reader)
+                back = read_stream(Reading(path, predictions=True, is_read_back=True), file, reader)
             if back and _is_same(kept, back):
                 return back
     if name == "text" and back and all(writer.has_plain_words(one.tagged) for one in kept):
