@@ -17,7 +17,8 @@ _LIST_FORMATS = ("conll", "csv", "text")
 def read_entries(path: Path, tagset: TagSet) -> list[Entry]:
     """At least one phrase, each with one of the project's labels."""
     reading, found = _read(path, tagset.labels, tagset.scheme)
-    labels = {kind: label_named(kind, tagset) for kind in {kind for _, (_, kind) in found}}
+    kinds = {kind for _, (_, kind) in found}
+    labels = {one: label_named(one, tagset) or label_named(folded(one), tagset) for one in kinds}
     entries = []
     for line, (phrase, kind) in found:
         if label := labels[kind]:

@@ -31,7 +31,7 @@ _SHORT_LIST = 20
 _LAST = -1
 _KIND_HEADING = re.compile(rf"{TAG_NAME.pattern}|(entity|ner?)?(types?|category|kind)")
 _PHRASE_HEADING = re.compile(rf"{WORD_NAME.pattern}|(phrase|name|term|entity|mention|pattern)s?")
-_COMMENT = re.compile(rf"({'|'.join(COMMENT_MARKS)})+(\s|$)|```")
+_COMMENT = re.compile(rf"({'|'.join(COMMENT_MARKS)})+(\s|$)|```|sep=.$")
 _CODE = re.compile(r"[^\W\d]{2,}([- ][^\W\d]+)*")
 _USUAL_LABEL = re.compile(
     r"PER(SON)?|LOC(ATION)?|ORG(ANI[SZ]ATION)?|MISC|GPE|NORP|FAC|PRODUCT|EVENT"

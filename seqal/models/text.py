@@ -1,7 +1,8 @@
 """Inputs for the encoders that are trained from the words up."""
 
 import hashlib
-from collections import Counter
+import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,36 +22,42 @@ from seqal.runs import Runs
 
 # A fine-tuned transformer reads this many words of a document at once.
 CONTEXT_WORDS = 120
-MAX_VOCABULARY = 50_000
+MAX_BUCKETS = 50_000
 
 _ROW = np.dtype([("word", object), ("opens_passage", bool)])
 
 
 @dataclass(frozen=True, eq=False)
 class TextFeaturizer:
-    """`vocabulary` is the lower-cased words that get a learned embedding."""
+    """Words are hashed into `buckets`, each with a learned embedding, so that none is stored.
+
+    A model in format 1 has a `vocabulary` of lower-cased words instead.
+    """
 
     in_documents: bool
-    vocabulary: tuple[str, ...] = ()
+    buckets: int = 0
     vectors: WordVectors | None = None
+    vocabulary: tuple[str, ...] = ()
 
     @classmethod
     def fit(cls, corpus: Corpus, config: Config) -> TextFeaturizer:
         if config.model.encoder == "finetuned":
             return cls(comes_in_documents(corpus))
-        counts = Counter(word.lower() for word in corpus.words).most_common(MAX_VOCABULARY)
-        repeated = tuple(word for word, count in counts if count > 1)
-        return cls(False, repeated, load_vectors(config))
+        # With many more buckets than words, those that training moved would give the words away.
+        buckets = min(len({word.lower() for word in corpus.words}), MAX_BUCKETS)
+        return cls(False, buckets, load_vectors(config))
 
     @classmethod
     def from_tensors(cls, tensors: dict[str, Tensor]) -> TextFeaturizer:
         vectors = None
         if "table" in tensors:
             vectors = WordVectors(tensors["table"], unpack(tensors["lookup"]))
-        return cls(bool(tensors["in_documents"]), tuple(unpack(tensors["vocabulary"])), vectors)
+        buckets, vocabulary = int(tensors.get("buckets", 0)), unpack(tensors["vocabulary"])
+        return cls(bool(tensors["in_documents"]), buckets, vectors, tuple(vocabulary))
 
     def tensors(self) -> dict[str, Tensor]:
         own = {"in_documents": torch.tensor(self.in_documents), "vocabulary": pack(self.vocabulary)}
+        own["buckets"] = torch.tensor(self.buckets)
         if self.vectors is None:
             return own
         return own | {"table": self.vectors.table, "lookup": pack(self.vectors.lookup)}
@@ -59,6 +66,21 @@ class TextFeaturizer:
     def key(self) -> str:
         data = b"".join(tensor.numpy().tobytes() for tensor in self.tensors().values())
         return hashlib.sha256(data).hexdigest()[:16]
+
+    @cached_property
+    def _listed(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.vocabulary, 1)}
+
+    @property
+    def row_count(self) -> int:
+        return 1 + (self.buckets or len(self.vocabulary))
+
+    def rows(self, words: Iterable[str]) -> Iterator[int]:
+        """Each word's row in the learned embedding. Row 0 is for those that a vocabulary lacks."""
+        lowered, buckets = map(str.lower, words), self.buckets
+        if not buckets:
+            return (self._listed.get(word, 0) for word in lowered)
+        return (1 + zlib.crc32(word.encode("utf-8", "surrogatepass")) % buckets for word in lowered)
 
     def features(self, corpus: Corpus, folder: Path | None = None) -> TextFeatures:
         return TextFeatures(corpus, self)

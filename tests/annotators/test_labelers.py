@@ -47,6 +47,7 @@ def saved(tmp_path):
         "Washington, D.C.\tLOC\nAda\tPER\n",
         '\ufeffName,Entity Type\r\n"Washington, D.C.",loc\r\n\r\nAda , Per,\r\n',
         "Washington, D.C.,LOC\nAda,PER",
+        "sep=;\nLOC;Washington, D.C.\n\uff30ER;Ada\n",
         "My names\n;\nlabel;text\nLOC;Washington, D.C.\nPER;Ada\n",
         "# names\nWashington, D.C.   LOC\nAda PER\n",
         'id,source,term,label\n1,atlas,"Washington, D.C.",LOC\n2,,ADA,PER\n',

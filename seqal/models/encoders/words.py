@@ -97,9 +97,9 @@ class WordEncoder(nn.Module):
         super().__init__()
         settings = self._settings = config.words
         self._hardware, self._vectors = config.hardware, featurizer.vectors
-        self._rows = {word: row for row, word in enumerate(featurizer.vocabulary, 1)}
+        self._rows = featurizer.rows
         # From zero, so that a word never trained on looks like an unknown one.
-        zeros = torch.zeros(len(self._rows) + 1, settings.embedding)
+        zeros = torch.zeros(featurizer.row_count, settings.embedding)
         self.embedding = nn.Embedding.from_pretrained(zeros, freeze=False, padding_idx=0)
         self.characters = None if settings.characters == "none" else Characters(settings)
         inputs = settings.embedding + spelling.WIDTH
@@ -115,7 +115,7 @@ class WordEncoder(nn.Module):
         uses = _indices(numbers.setdefault(word, len(numbers)) for word in inputs["word"].tolist())
         words, rate = list(numbers), self._settings.dropout
         with mixed_precision(self._hardware):
-            learned = self.embedding(_indices(self._rows.get(word.lower(), 0) for word in words))
+            learned = self.embedding(_indices(self._rows(words)))
             # Dropping whole embeddings teaches the rest to cope with words it has not met.
             known = dropout(torch.ones(len(words), 1), self._settings.word_dropout, noise)
             parts = [learned * known, torch.from_numpy(spelling.features(words)) / 2]
