@@ -23,6 +23,9 @@ from seqal.runs import Runs
 # A fine-tuned transformer reads this many words of a document at once.
 CONTEXT_WORDS = 120
 MAX_BUCKETS = 50_000
+# Fewer cost F1. With many more, the buckets that training moved would give the words away; with
+# two, four in ten of all other strings fall in those buckets too.
+_BUCKETS_A_WORD = 2
 
 _ROW = np.dtype([("word", object), ("opens_passage", bool)])
 
@@ -43,8 +46,8 @@ class TextFeaturizer:
     def fit(cls, corpus: Corpus, config: Config) -> TextFeaturizer:
         if config.model.encoder == "finetuned":
             return cls(comes_in_documents(corpus))
-        # With many more buckets than words, those that training moved would give the words away.
-        buckets = min(len({word.lower() for word in corpus.words}), MAX_BUCKETS)
+        distinct = len({word.lower() for word in corpus.words})
+        buckets = min(_BUCKETS_A_WORD * distinct, MAX_BUCKETS)
         return cls(False, buckets, load_vectors(config))
 
     @classmethod
