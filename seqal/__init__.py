@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from seqal.annotators.crowd import aggregate_file as aggregate_file
     from seqal.batching import read_batch as read_batch
     from seqal.batching import write_batch as write_batch
+    from seqal.batching import write_disputes as write_disputes
     from seqal.batching import write_review as write_review
     from seqal.corpus import Corpus as Corpus
     from seqal.errors import SeqalError as SeqalError
@@ -55,6 +56,7 @@ _HOMES = {
     "train_policy": "simulation.policy",
     "write": "formats",
     "write_batch": "batching",
+    "write_disputes": "batching",
     "write_report": "reporting",
     "write_review": "batching",
 }

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqal.corpus import Corpus, Indices, distinct
+from seqal.partial_tags import overlaid, partial_of
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN, TagSet
 
@@ -75,7 +76,9 @@ class Annotations:
                 era_of.setdefault(unseen, len(era_of)),
             )
             words = slice(first, first + len(said))
-            _overlay(tags[words], said, tagset)
+            old = {word: tag for word, tag in enumerate(tags[words].tolist()) if tag != NOT_KNOWN}
+            now = overlaid([old, partial_of(said, tagset)], tagset)
+            tags[words] = [now.get(word, NOT_KNOWN) for word in range(len(said))]
             if len(era_of) > 1:
                 eras[words][np.not_equal(said, UNKNOWN)] = era
                 eras[words][tags[words] == NOT_KNOWN] = 0
@@ -214,16 +217,12 @@ class Annotations:
         evidence[np.ix_(after_entity, self.tagset.continues)] = 0
         return evidence
 
+    def sentence_tags(self, sentence: int) -> list[str]:
+        start, end = self.corpus.sentence_bounds[sentence : sentence + 2]
+        return _spelt(self.tags[start:end], self.tagset)
+
     def to_tagged(self) -> TaggedCorpus:
         return TaggedCorpus(self.corpus, tuple(_spelt(self.tags, self.tagset)), self.tagset.scheme)
-
-
-def combine(rows: Sequence[Sequence[str]], tagset: TagSet) -> list[str]:
-    """What some answers on one sentence add up to, oldest first."""
-    tags = np.full(len(rows[0]), NOT_KNOWN, np.int16)
-    for row in rows:
-        _overlay(tags, row, tagset)
-    return _spelt(tags, tagset)
 
 
 def _numbered(tags: Sequence[str], tagset: TagSet) -> NDArray[np.int16]:
@@ -232,36 +231,3 @@ def _numbered(tags: Sequence[str], tagset: TagSet) -> NDArray[np.int16]:
 
 def _spelt(tags: NDArray[np.int16], tagset: TagSet) -> list[str]:
     return [UNKNOWN if tag == NOT_KNOWN else tagset.tags[tag] for tag in tags.tolist()]
-
-
-def _overlay(old: NDArray[np.int16], row: Sequence[str], tagset: TagSet) -> None:
-    """Write one sentence's new tags over the old, and forget what they break of old entities."""
-    new = {word: tagset.index[tag] for word, tag in enumerate(row) if tag != UNKNOWN}
-    if new and tagset.scheme == "spans" and _may_break(old.tolist(), new, tagset):
-        old[_broken(old, _numbered(row, tagset), tagset)] = NOT_KNOWN
-    for word, tag in new.items():
-        old[word] = tag
-
-
-def _may_break(old: list[int], new: dict[int, int], tagset: TagSet) -> bool:
-    """Most answers neither cover an earlier one nor join on to it, which is quick to see."""
-    first, last = min(new), max(new)
-    edges = new[first], *old[last + 1 : last + 2]
-    return max(old[first : last + 1]) != NOT_KNOWN or any(
-        tag != NOT_KNOWN and tagset.continues[tag] for tag in edges
-    )
-
-
-def _broken(old: NDArray[np.int16], new: NDArray[np.int16], tagset: TagSet) -> NDArray[np.bool_]:
-    said, known = new != NOT_KNOWN, old != NOT_KNOWN
-    continues = np.append(tagset.continues, False)  # NOT_KNOWN indexes the last.
-    next_new, next_old = np.append(new[1:], NOT_KNOWN), np.append(old[1:], NOT_KNOWN)
-    changed = said & known & (new != old)
-    cannot_lead = known & ~said & continues[next_new] & ~tagset.legal[old, next_new]
-    entity = np.cumsum(~continues[old])
-    broken = np.isin(entity, entity[changed | cannot_lead])
-    # A new tag cuts off the old words after it, unless it is the start that they lacked.
-    cuts = said & (next_new == NOT_KNOWN) & (known | ~tagset.legal[new, next_old])
-    for word in np.flatnonzero(cuts & continues[next_old]):
-        broken[word + 1 :] |= entity[word + 1 :] == entity[word]
-    return broken

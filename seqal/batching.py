@@ -13,6 +13,7 @@ from seqal.formats.batches.showing import Finder, Shown
 from seqal.formats.reading import Reading, tell
 from seqal.project import Project
 from seqal.questions import Question, Reply
+from seqal.store.events import storable
 
 
 def write_batch(
@@ -32,10 +33,8 @@ def write_batch(
     if budget is not None:
         ask = partial(project.ask, budget, strategy, annotator, labelers=labelers)
         return write_asked(project, path, ask, format=format)
-    waiting = [one for one in project.recall() if annotator in (None, one.annotator)]
-    write_asked(project, path, lambda: waiting, format=format, are_new=False)
-    project.note_recalled(waiting, str(Path(path).resolve()))
-    return waiting
+    recall = partial(project.recall_to, storable(Path(path).name), annotator)
+    return write_asked(project, path, recall, format=format, are_new=False)
 
 
 def write_review(
@@ -50,6 +49,13 @@ def write_review(
     return write_asked(project, path, lambda: project.review(budget, annotator), format=format)
 
 
+def write_disputes(
+    project: Project, path: StrPath, annotator: str | None = None, *, format: str | None = None
+) -> list[Question]:
+    """Write what waits for a ruling, as a batch whose answers are rulings."""
+    return write_asked(project, path, lambda: project.ask_disputes(annotator), format=format)
+
+
 def read_batch(
     project: Project,
     path: StrPath,
@@ -57,11 +63,17 @@ def read_batch(
     *,
     accept_suggestions: bool = False,
     encoding: str = "utf-8",
+    force: bool = False,
 ) -> Receipt:
-    """Import what is new in a batch or, if anything in it is at fault, nothing."""
+    """Import what is new in a batch or, if anything in it is at fault, nothing.
+
+    A file that goes back to an answer that was since corrected is taken only with `force`.
+    """
     reading = Reading(Path(path), encoding=encoding).of(Path(path))
     replies = _replies(project, reading, accept_suggestions)
-    receipt = project.answer_all(replies, annotator, accept_suggestions=accept_suggestions)
+    receipt = project.answer_all(
+        replies, annotator, accept_suggestions=accept_suggestions, force=force
+    )
     tell(reading.notes.lines(reading.path))
     return receipt
 
@@ -74,7 +86,11 @@ def finder(project: Project) -> Finder:
 
 
 def _replies(project: Project, reading: Reading, accept: bool = False) -> list[Reply | Fault]:
-    return list(batches.read_batch(reading, finder(project), project.tagset.scheme, accept))
+    found = batches.read_batch(reading, finder(project), project.tagset.scheme, accept)
+    file = storable(reading.path.name)
+    return [
+        one if isinstance(one, Fault) else replace(one, file=file, route="batch") for one in found
+    ]
 
 
 def write_asked(
@@ -120,6 +136,6 @@ def _refuse_to_lose_work(project: Project, path: Path) -> None:
         ) from None
     if not is_imported:
         raise ProjectError(
-            f"{path} has answers or reviewed questions that are not yet imported; "
+            f"{path} has answers or reviewed questions that are not yet imported, or were undone; "
             f"run `seqal answer {project.path} {path}` first, or choose another name"
         )

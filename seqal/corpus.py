@@ -162,6 +162,20 @@ class Corpus:
         return np.repeat(np.arange(len(sizes)), sizes)
 
     @cached_property
+    def text_bounds(self) -> Indices:
+        """Where each sentence's text starts, in characters, with all the documents end to end.
+
+        A sentence with no original text counts as its words with spaces between, and a line break.
+        """
+        return self.measure_texts()
+
+    def measure_texts(self) -> Indices:
+        spaced = bounds_of(np.fromiter(map(len, self.words), np.int64, len(self.words)) + 1)
+        sizes = np.diff(spaced[self.sentence_bounds]).tolist()
+        pairs = zip(self.sources, sizes, strict=True)
+        return bounds_of(len(source.text) if source else size for source, size in pairs)
+
+    @cached_property
     def word_types(self) -> Indices:
         return types_of(self.words)
 

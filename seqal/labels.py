@@ -36,6 +36,13 @@ class LabelBook:
     def tagset(self) -> TagSet:
         return TagSet(tuple(self.in_force), self.scheme)
 
+    @cached_property
+    def first_tags(self) -> list[int | None]:
+        """For each label id, the number of its `B-` or plain tag now, or None if it was removed."""
+        prefix = "B-" if self.scheme == "spans" else ""
+        names = map(self.name_now, range(len(self.entries)))
+        return [self.tagset.index[prefix + name] if name else None for name in names]
+
     def heir(self, number: int) -> int:
         """The label that now stands for this one, after any merges."""
         target = self.entries[number].merged_into
@@ -56,10 +63,16 @@ class LabelBook:
         old = label_of(tag, self.scheme)
         if old is None:
             return tag
-        name = self.name_now(earlier.in_force[old])
+        number = earlier.find(old)
+        name = None if number is None else self.name_now(number)
         if name is None:
             return OUTSIDE if self.scheme == "spans" else UNKNOWN
         return tag.removesuffix(old) + name
+
+    def renamed(self, name: str, earlier: LabelBook) -> str:
+        """What a label of an earlier book is now called. Any other name stays as it is."""
+        number = earlier.in_force.get(name)
+        return name if number is None else self.name_now(number) or name
 
     def find(self, name: str) -> int | None:
         """The id for a name as a person gave it: in any letter case, or from before a change."""

@@ -14,6 +14,7 @@ from seqal.errors import quote
 from seqal.formats.spans import Document, documents_of, tag_document
 from seqal.formats.writing import without_open_entities
 from seqal.questions import Reply
+from seqal.store.events import storable
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import Span
 
@@ -134,9 +135,10 @@ def replies_of(
 ) -> Iterator[Reply]:
     """A reply for each labelled sentence. Its `?` is a blank, not an answer."""
     name = tagged.path or "the labelled text"
+    file = tagged.path and storable(tagged.path.name)
     for one, sentence in zip(matches, sentences, strict=True):
         place = f"{name}, sentence {one.number + 1} ({quote(' '.join(one.words), 30)})"
-        yield Reply(place, one.tags, sentence=sentence)
+        yield Reply(place, one.tags, sentence=sentence, file=file, route="labelled")
 
 
 class _Search:

@@ -32,6 +32,7 @@ class Status:
     questions_asked: int
     questions_answered: int
     questions_waiting: int
+    disputes: int
     effort_s: float
     seconds_spent: dict[str, float]
     scheme: Scheme
@@ -62,6 +63,8 @@ class Status:
             "Effort": f"{self.effort_s / 60:,.0f} modelled minutes",
             "Model": self.model,
         }
+        if self.disputes:
+            lines["Disputes"] = f"{self.disputes:,} waiting for a ruling"
         if self.seconds_spent:
             times = (f"{name} {total / 60:,.1f} min" for name, total in self.seconds_spent.items())
             lines["Time spent"] = ", ".join(times)
@@ -100,6 +103,7 @@ def status_of(history: History, config: Config) -> Status:
         questions_asked=len(history.asked),
         questions_answered=int(spent["questions"]),
         questions_waiting=sum(1 for _ in history.waiting()),
+        disputes=len(history.disputed_sentences) + len(history.disputed_yes_no),
         effort_s=spent["seconds"],
         seconds_spent={name: round(total, 1) for name, total in seconds.items() if total},
         scheme=history.labels.scheme,
@@ -131,13 +135,9 @@ def _advice(history: History, config: Config, curve: Curve, spent: dict[Unit, fl
 
 
 def _spent(history: History, config: Config) -> dict[Unit, float]:
-    answered = sum(
-        history.verdict(one) is not None if one.kind == "yes-no" else history.has_tags(one)
-        for one in history.asked.values()
-    )
     return {
         "words": history.annotations.words_labelled,
-        "questions": answered,
+        "questions": sum(map(history.has_answer, history.asked.values())),
         "seconds": effort_of(history, config),
     }
 

@@ -120,11 +120,17 @@ def test_a_correction_needs_no_name_again(project, batch):
     assert tags_of(project) == "B-PER I-PER O ?"
 
 
-def test_an_undone_batch_may_be_replaced_or_imported_again(project, batch):
+def test_an_undone_batch_may_be_imported_again_and_is_never_replaced(project, batch):
     fill(project, batch, "O O O O")
     project.undo()
     assert seqal.read_batch(project, batch).new == 1
     project.undo()
+    filled = batch.read_bytes()
+    with pytest.raises(seqal.SeqalError, match="were undone"):
+        seqal.write_batch(project, batch, "1q", "random")
+    assert batch.read_bytes() == filled
+    project.redo()
+    assert tags_of(project) == "O O O O"
     for _ in range(2):
         assert seqal.write_batch(project, batch, "1q", "random") == []
 

@@ -117,7 +117,8 @@ class TestAnswering:
         (question,) = project.ask("1q", "random")
         project.answer(question, ["O"] * len(question.tokens), annotator="first")
         project.answer(question, one_tag(question, "B-LOC"), annotator="second")
-        assert project.export().tags[:2] == ("B-LOC", "O")
+        assert project.export().tags[:2] == ("?", "O")
+        assert [list(one.answers) for one in project.disputes()] == [["first", "second"]]
         project.undo(annotator="first")
         assert project.export().tags[:2] == ("B-LOC", "?")
 

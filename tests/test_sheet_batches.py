@@ -6,7 +6,7 @@ from openpyxl import Workbook, load_workbook
 import seqal
 from seqal.errors import ConfigError, InputError, ProjectError
 from seqal.formats.batches import archive, workbook
-from seqal.store.history import Asked
+from seqal.store.events import Asked
 
 POOL = [
     ["=1+1", "007", "SEPT2", "#N/A", "a\x07b", 'x,";y'],

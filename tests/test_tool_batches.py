@@ -9,7 +9,7 @@ import pytest
 
 import seqal
 from seqal.errors import InputError, ProjectError
-from seqal.store.history import Asked
+from seqal.store.events import Asked
 
 POOL = ["😀 Ana joined Norte Rail in Rome", "Ali 😀 زار دبي", "Bo left"]
 PLAN = [

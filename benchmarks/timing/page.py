@@ -64,7 +64,7 @@ def one_person(address: str, presses: int, reading_s: float) -> Times:
         page = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=quiet
         ).new_page()
-        page.goto(address)
+        page.goto(f"{address}?name=me")
         page.wait_for_selector("#sentence .word")
         page.evaluate(TIMER)
         while len(delays) < presses:

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from seqal.annotators.job import Job, Labeler
 from seqal.corpus import Indices
 from seqal.errors import InputError, quote
-from seqal.questions import Answer, Question, marks_of
+from seqal.questions import Question
 from seqal.selection.picking import directions_of
 from seqal.selection.rounds import Round
+from seqal.store.events import Asked
 from seqal.store.hints import Guess, MachineLabel, Record, records_of
 from seqal.store.history import History
-from seqal.store.replay import Asked
+from seqal.store.marks import SentenceText
 from seqal.tagset import UNKNOWN, label_of, widened
 
 # A labeler is also given the person's questions until it has this many checks, and then a share.
@@ -76,9 +77,9 @@ class Router:
     def barred(self, name: str) -> list[Indices]:
         """The words that a labeler has had, or must not have."""
         history = self.planned.history
-        own = (one.logged for one in history.guesses if one.logged.answer.annotator == name)
+        own = (one.logged for one in history.guesses if one.logged.labeler == name)
         had = (
-            np.arange(one.start, one.end) + history.pool.sentence_bounds[one.answer.sentence]
+            np.arange(one.start, one.end) + history.pool.sentence_bounds[one.sentence]
             for one in own
             if one.labels == len(history.labels.entries)
         )
@@ -117,9 +118,7 @@ class Router:
         if differs is not None:
             safe = safe_to_trust(differs, self.planned.config.routing.missed)
         trusted = {
-            one.key[1:3]
-            for one, is_safe in zip(labels, safe, strict=True)
-            if is_safe and one.answer.marks
+            one.key[1:3] for one, is_safe in zip(labels, safe, strict=True) if is_safe and one.marks
         }
         kept = self._affordable(
             sorted(plan, key=lambda one: differs is not None and one.place in trusted)
@@ -151,7 +150,7 @@ class Router:
             labels += [replace(one, check=True) for one in self.ask(offer.labeler, kept[:wanted])]
             if worths[name] > 1 and records.get(name, Record()).checked:
                 given = self.ask(offer.labeler, rest)
-                answered = {(one.answer.sentence, one.start) for one in given if one.answer.marks}
+                answered = {(one.sentence, one.start) for one in given if one.marks}
                 labels, rest = labels + given, [one for one in rest if one.place not in answered]
         return kept, labels
 
@@ -168,9 +167,9 @@ class Router:
     ) -> NDArray[np.float64] | None:
         """From a classifier of words, or None until there are enough checks to learn from."""
         history, people = self.planned.history, self.planned.history.unaudited
-        own = (one for one in history.guesses if one.logged.answer.annotator == name)
+        own = (one for one in history.guesses if one.logged.labeler == name)
         checked = [one for one in own if one.agrees(people) is not None]
-        guesses = [Guess.of(one, people, history.labels) for one in labels]
+        guesses = [Guess.of(one, history.pool, history.labels) for one in labels]
         if len(checked) < FEWEST_CHECKS or not any(len(one.words) for one in guesses):
             return None
         words, tags = np.hstack([(one.words, one.tags) for one in checked[-_LATEST_CHECKS:]])
@@ -200,9 +199,9 @@ class Router:
 def machine_label(
     history: History, name: str, asked: Asked, tags: Sequence[str] | None
 ) -> MachineLabel:
-    book, source = history.labels, history.pool.source(asked.sentence)
-    tags = tags or [UNKNOWN] * len(source.offsets)
-    if len(tags) != len(source.offsets) or not set(tags) <= {UNKNOWN, *book.tagset.tags}:
+    book, text = history.labels, SentenceText.of(history.pool, asked.sentence)
+    tags = tags or [UNKNOWN] * len(text.starts)
+    if len(tags) != len(text.starts) or not set(tags) <= {UNKNOWN, *book.tagset.tags}:
         raise InputError(
             f"{name} gave {quote(tags)} for sentence {asked.sentence}; "
             "give one of the project's tags for each word"
@@ -213,7 +212,5 @@ def machine_label(
         else tag
         for tag in widened(tags, asked.start, asked.end, book.scheme)
     ]
-    answer = Answer(
-        None, asked.sentence, name, "machine", marks_of(numbered, source, book.scheme), (), [], None
-    )
-    return MachineLabel(answer, asked.start, asked.end, False, len(book.entries))
+    marks = text.marks(numbered, book.scheme)
+    return MachineLabel(name, *asked.place, asked.end, marks, False, len(book.entries))

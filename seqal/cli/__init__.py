@@ -18,6 +18,7 @@ from seqal.cli import (
     crowd,
     exchange,
     experiments,
+    history,
     labels,
     machines,
     measuring,
@@ -28,6 +29,7 @@ from seqal.cli import (
 )
 from seqal.cli.terminal import escaped_output
 from seqal.errors import SeqalError
+from seqal.routes import CALLER
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
@@ -55,7 +57,10 @@ for command in (
     machines.label,
     machines.synthesize,
     machines.forget,
-    rounds.undo,
+    history.disputes,
+    history.undo,
+    history.redo,
+    history.log,
     rounds.release,
     measuring.status,
     measuring.report,
@@ -86,7 +91,8 @@ def main(arguments: list[str] | None = None) -> None:
     notes = logging.StreamHandler(sys.stderr)
     logging.getLogger("seqal").addHandler(notes)
     try:
-        app(arguments, prog_name="seqal")
+        with CALLER.set("command"):
+            app(arguments, prog_name="seqal")
     except SeqalError as error:
         _fail(str(error))
     except OSError as error:

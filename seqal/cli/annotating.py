@@ -34,7 +34,7 @@ def annotate(
         raise BadParameter(f"a name may have {page.MAX_NAME_LENGTH} characters")
     project = seqal.Project.open(folder)
     tokens = None if guard.is_loopback(host) else guard.Tokens(project.path)
-    app = page.make_page(folder, tokens, strategy, labelers or ())
+    app = page.make_page(folder, tokens, strategy, labelers or (), is_team=bool(names))
     listener, address = hosting.listen(host, port)
     links = {
         name: f"{address}/?{urlencode({'token': tokens.of(name)} if tokens else {'name': name})}"

@@ -12,6 +12,9 @@ ProjectFolder = Annotated[Path, Argument(metavar="DIR", help="The project's fold
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model's folder.")]
 OutFile = Annotated[Path, Option("--out", metavar="FILE", help="The file to write.")]
 Force = Annotated[bool, Option("--force", help="Replace what is already there.")]
+ForceImport = Annotated[
+    bool, Option("--force", help="Take the file's tags even where they were since corrected.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Annotator = Annotated[str | None, Option(metavar="NAME", help="Who answers.")]
 Labelers = Annotated[

@@ -9,7 +9,7 @@ from typer import Argument, BadParameter, Option, echo
 import seqal
 from seqal.cli import options as o
 from seqal.cli.reading import Reader, reads
-from seqal.cli.rounds import describe_receipt
+from seqal.cli.rounds import show_receipt
 
 
 @reads
@@ -64,6 +64,7 @@ def add(
     files: Annotated[list[Path] | None, Argument(metavar="FILE...", help="More text.")] = None,
     labelled: o.Labelled = None,
     annotator: o.Annotator = None,
+    force: o.ForceImport = False,
 ) -> None:
     """Add text to the pool, or import a tagged file."""
     if not files and not labelled:
@@ -72,9 +73,9 @@ def add(
     read = replace(read, lang=read.lang or project.split_by)
     texts = map(read, files or ())
     tagged = read.optional(labelled)
-    receipt = project.add(*texts, labelled=tagged, annotator=annotator)
+    receipt = project.add(*texts, labelled=tagged, annotator=annotator, force=force)
     if labelled:
-        echo(describe_receipt(receipt))
+        show_receipt(receipt, folder)
     echo(f"The pool has {_size(project)}.")
 
 

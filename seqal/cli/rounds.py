@@ -9,6 +9,7 @@ from typer import Argument, BadParameter, FileBinaryRead, Option, echo
 
 import seqal
 from seqal.cli import options as o
+from seqal.errors import listed
 
 if TYPE_CHECKING:
     from seqal.answering import Receipt
@@ -51,7 +52,7 @@ def query(
     words = sum(question.end - question.start for question in questions)
     echo(f"Wrote {o.counted(len(questions), 'question')} ({o.counted(words, 'word')}) to {out}.")
     if questions:
-        echo(_next_step(project, out, format, "Fill it in"))
+        echo(next_step(project, out, format, "Fill it in"))
     elif not recall:
         echo("Nothing is left to ask that fits this budget.", err=True)
     if earlier and not recall:
@@ -77,7 +78,7 @@ def review(
         questions = seqal.write_review(project, out, budget, annotator, format=format)
     echo(f"Wrote {o.counted(len(questions), 'disputed answer')} to {out}.")
     if questions:
-        echo(_next_step(project, out, format, "Answer each again"))
+        echo(next_step(project, out, format, "Answer each again"))
 
 
 def find(
@@ -102,7 +103,7 @@ def find(
         questions = write_asked(project, out, ask, format=format)
     echo(f"Wrote {o.counted(len(questions), 'question')} to {out}.")
     if questions:
-        echo(_next_step(project, out, format, "Fill it in"))
+        echo(next_step(project, out, format, "Fill it in"))
 
 
 def stream(
@@ -144,13 +145,19 @@ def answer(
         ),
     ] = False,
     encoding: o.Encoding = "utf-8",
+    force: o.ForceImport = False,
 ) -> None:
     """Import a batch's new and changed answers: all of them, or none."""
     project = seqal.Project.open(folder)
     receipt = seqal.read_batch(
-        project, file, annotator, accept_suggestions=accept_suggestions, encoding=encoding
+        project,
+        file,
+        annotator,
+        accept_suggestions=accept_suggestions,
+        encoding=encoding,
+        force=force,
     )
-    echo(describe_receipt(receipt))
+    show_receipt(receipt, folder)
     if receipt.unaccepted:
         echo(
             f"Marked as reviewed: {o.counted(receipt.unaccepted, 'question')}. To take their "
@@ -165,16 +172,6 @@ def answer(
         )
 
 
-def undo(
-    folder: o.ProjectFolder,
-    question: Annotated[str | None, Option(metavar="ID", help="Only this question's.")] = None,
-    annotator: Annotated[str | None, Option(metavar="NAME", help="Only this person's.")] = None,
-) -> None:
-    """Take back the latest import, or one question's latest answer."""
-    undone = seqal.Project.open(folder).undo(question, annotator)
-    echo(f"Took back {o.counted(len(undone), 'answer')}.")
-
-
 def release(
     folder: o.ProjectFolder,
     questions: Annotated[
@@ -186,7 +183,7 @@ def release(
     echo(f"Released {o.counted(freed, 'question')}.")
 
 
-def _next_step(project: seqal.Project, batch: Path, format: str | None, by_hand: str) -> str:
+def next_step(project: seqal.Project, batch: Path, format: str | None, by_hand: str) -> str:
     from seqal.formats.batches import batch_format, label_studio
 
     labels = ",".join(project.tagset.labels)
@@ -204,11 +201,27 @@ def _next_step(project: seqal.Project, batch: Path, format: str | None, by_hand:
     )
 
 
-def describe_receipt(receipt: Receipt) -> str:
+def show_receipt(receipt: Receipt, folder: Path) -> None:
+    from seqal.questions import DEFAULT_ANNOTATOR
+
     others = {
         "corrected": receipt.corrected,
         "already imported": receipt.unchanged,
         "not answered": receipt.unanswered,
     }
     rest = "".join(f", {count:,} {name}" for name, count in others.items() if count)
-    return f"Saved {o.counted(receipt.new, 'new answer')}{rest}."
+    echo(f"Saved {o.counted(receipt.new, 'new answer')}{rest}.")
+    if set(receipt.annotators) - {DEFAULT_ANNOTATOR}:
+        echo(f"Answered by: {listed(receipt.annotators)}.")
+    if receipt.disputed:
+        echo(
+            f"Another person differs on {o.counted(receipt.disputed, 'answer')}. "
+            f"To see where, run: seqal disputes {folder}",
+            err=True,
+        )
+    if receipt.overruled:
+        echo(
+            f"A ruling stands against {o.counted(receipt.overruled, 'answer')}. "
+            "To rule again, find the sentence in the page.",
+            err=True,
+        )

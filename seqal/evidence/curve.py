@@ -1,13 +1,14 @@
 """A project's learning curve: from its test set if that has been scored, or else from its audit."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, pairwise
 from math import log
 from typing import Literal, Protocol
 
 import numpy as np
+from msgspec.structs import asdict
 
 from seqal.corpus import Indices, bounds_of
 from seqal.evidence.truth import Truth
@@ -50,9 +51,9 @@ class Curve:
         )
         self._tested = _spaced(
             [
-                replace(Estimate(**one), interval=tuple(one["interval"]))
+                Estimate(**asdict(one), source="test")
                 for one in history.scores
-                if one["words_labelled"] <= words
+                if one.words_labelled <= words
             ]
         )
 

@@ -26,14 +26,6 @@ class Truth:
         pool, annotations = history.pool, history.annotations
         tags, unseen, sentences = {}, {}, sentences[np.isin(sentences, annotations.complete)]
         if len(sentences):
-            if any(
-                len({one.answer.annotator for one in history.answers.about(s)}) > 2
-                for s in sentences.tolist()
-            ):
-                from seqal.annotators.crowd.settling import settled
-
-                others = np.setdiff1d(history.answers.sentences, sentences)
-                annotations = settled(history, annotations.without(others), "majority", None)
             answered = np.union1d(history.answers.sentences, history.machine_taught)
             trained = np.setdiff1d(answered, history.blind)
             lookalikes = Lookalikes(

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
 
 import safetensors.torch
 from safetensors import SafetensorError
@@ -31,22 +30,10 @@ from seqal.tagged import TaggedCorpus
 FULL_TRUST_WORDS = 400
 
 
-class Crowd(Protocol):
-    """What makes one answer of several people's."""
-
-    def key(self, history: History) -> object:
-        """Equal while `settled` would give the same."""
-
-    def settled(self, history: History, people: Annotations) -> Annotations: ...
-
-
 class Learner:
     """Features are kept in `cache`, and the latest model in `own`. `source` is a warm start."""
 
-    def __init__(
-        self, config: Config, cache: Path, own: Path, source: Tagger | None, crowd: Crowd
-    ) -> None:
-        self._crowd = crowd
+    def __init__(self, config: Config, cache: Path, own: Path, source: Tagger | None) -> None:
         self._config, self._cache, self._own, self._source = config, cache, own, source
         self._features: Features | None = None
         self._others: dict[Corpus, Features] = {}
@@ -109,14 +96,14 @@ class Learner:
             features.featurizer.key, settings, history.labels, history.holdout.tobytes()
         )
         unsampled = annotations.audited.tobytes() if config.samples_pool else None
-        taught = annotations.digest, self._crowd.key(history), unsampled
+        taught = annotations.digest, unsampled
         key = (
             f"{lineage}-{_digest(taught, features.passages.key, training_files_key(self._config))}"
         )
         if role not in self._current or self._current[role][0] != key:
             path = self._own / f"head-{role}-{key}.safetensors"
             tagger = self._load(path, history) or self.fit(
-                history, self._crowd.settled(history, annotations), lineage, final=final
+                history, annotations, lineage, final=final
             )
             self._save(tagger, path, role)
             self._current[role] = key, tagger
@@ -125,8 +112,8 @@ class Learner:
     def final_tagger(self, history: History, config: Config) -> Tagger:
         """A model under other settings. With `training.soft_words`, the project's teaches it."""
         source = self._source if config.shape == self._config.shape else None
-        other = Learner(config, self._cache, self._own, source, self._crowd)
-        annotations = self._crowd.settled(history, history.trainable)
+        other = Learner(config, self._cache, self._own, source)
+        annotations = history.trainable
         self._trimmed_to = None  # The other model's features share the cache.
         # A warm start can reach a model of another shape only by teaching it.
         if config.training.soft_words or source is not self._source:

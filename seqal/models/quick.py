@@ -25,7 +25,7 @@ class QuickLearner(Learner):
             return super().tagger(history, final)
         if self._held_out != len(history.holdout):  # The last model may have learned from those.
             self._held_out, self._latest = len(history.holdout), None
-        key = annotations.digest, features, self._crowd.key(history)
+        key = annotations.digest, features
         if self._latest and self._latest[0] == key:
             return self._latest[1]
         last, words = self._latest and self._latest[1], int(annotations.taught.sum())
@@ -38,7 +38,6 @@ class QuickLearner(Learner):
         if self.is_afresh:
             tagger, self._afresh_at = super().tagger(history), words
         else:
-            annotations = self._crowd.settled(history, annotations)
             tagger = Tagger.fit(
                 features, annotations, self._config, last, Lesson(_FURTHER_STEPS / steps)
             )

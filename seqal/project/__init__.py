@@ -1,9 +1,10 @@
 """The loop: ask, answer, train. `Project` is the only writer of its store."""
 
 import logging
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from seqal.labels import LabelBook
 from seqal.project.answers import Answers, commit
 from seqal.project.asking import Asking
 from seqal.project.core import CACHE, DATABASE, WARM_START, write_config
-from seqal.store.database import Database, EventKind, Transaction
+from seqal.store import events
+from seqal.store.database import Database, Transaction
 from seqal.store.exporting import exported
 from seqal.store.history import History
 from seqal.tagged import TaggedCorpus
@@ -85,18 +87,20 @@ class Project(Asking, Answers):
             draft.mkdir()
             write_config(draft, settled)
             with Database.create(draft / DATABASE).transaction(write=True) as transaction:
-                transaction.append("labels", _described(book))
-                transaction.append(
-                    "pool", {"text": transaction.put_text(text), "split_by": text.split_by}
-                )
+                transaction.append(events.Created(uuid.uuid4().hex))
+                transaction.append(book)
+                transaction.append(events.TextAdded(transaction.put_text(text), text.split_by))
                 if source:
-                    transaction.append("warm start", {"source": str(warm_start)})
-                held_out: dict[EventKind, TaggedCorpus | None] = {"test": test, "dev": dev}
+                    transaction.append(events.WarmStarted())
+                held_out: dict[Literal["test", "dev"], TaggedCorpus | None] = {
+                    "test": test,
+                    "dev": dev,
+                }
                 for kind, tagged in held_out.items():
                     if tagged is not None:
                         tagged.require_tags(book.scheme, f"the {kind} text")
                         stored = transaction.put_text(tagged.corpus)
-                        transaction.append(kind, {"text": stored, "tags": tagged.tags})
+                        transaction.append(events.ScoringSetAdded(kind, stored, tagged.tags))
             if labelled is not None:
                 cls(draft).add(labelled=labelled)
             if source:
@@ -112,11 +116,13 @@ class Project(Asking, Answers):
         *texts: Text,
         labelled: Text | None = None,
         annotator: str | None = None,
+        force: bool = False,
     ) -> Receipt:
         """Put more text in the pool, and take the tags in `labelled` as answers.
 
         Of a file that was added before, only what it has gained is added. Labelled sentences that
-        are not in the pool come after it.
+        are not in the pool come after it. Tags that were imported before undo no later correction,
+        unless `force` is set.
         """
         from seqal import founding
         from seqal.matching import match, new_part, replies_of
@@ -146,7 +152,7 @@ class Project(Asking, Answers):
             matches = match(history.pool, labelled)
             sentences = self._seat(labelled.corpus, matches, history, transaction)
             replies = replies_of(labelled, matches, sentences)
-            return commit(Intake(history, annotator).check(replies), transaction)
+            return commit(Intake(history, annotator, force=force).check(replies), transaction)
 
     def add_label(self, name: str) -> None:
         """Earlier answers become weak evidence against it, and the likeliest are asked again."""
@@ -171,19 +177,29 @@ class Project(Asking, Answers):
         With `machine`, machines' labels fill in where people have not answered.
         """
         with self._reading() as history:
-            people = self._crowd.for_export(history, holdout)
-            pool, annotations = history.pool, exported(history, people, machine)
+            pool, (annotations, open_ended) = history.pool, exported(history, machine)
             wanted = np.isin(np.arange(len(pool)), history.holdout) == holdout
             if not whole_pool:
-                wanted &= np.logical_or.reduceat(annotations.known, pool.sentence_bounds[:-1])
+                has_tag = annotations.known | history.answered
+                wanted &= np.logical_or.reduceat(has_tag, pool.sentence_bounds[:-1])
             if not machine:
-                answered = np.logical_or.reduceat(people.known, pool.sentence_bounds[:-1])
+                answered = np.logical_or.reduceat(history.answered, pool.sentence_bounds[:-1])
                 wanted[history.synthetic] &= answered[history.synthetic]
             if written := int(wanted[history.synthetic].sum()):
                 logger.warning(f"It has {counted(written, 'sentence')} that an LLM wrote.")
             if not holdout and history.has_holdout_answers:
                 logger.warning(
                     "Left out the answers on held-out documents; --holdout exports those."
+                )
+            if undecided := history.undecided_places(np.flatnonzero(wanted)):
+                logger.warning(
+                    f"Wrote ? at {counted(undecided, 'place')} in dispute; rule on them with "
+                    "`seqal disputes`, or under Agreement in the page."
+                )
+            if open_ended and not holdout:
+                logger.warning(
+                    f"Wrote ? for {counted(open_ended, 'span')} answered yes, as an entity may "
+                    "begin before such a span or end after it; `seqal query` asks for tags."
                 )
             places = np.arange(len(pool))
             for copy, covers in history.copies.items():
@@ -196,15 +212,10 @@ class Project(Asking, Answers):
 
     def aggregate(self, method: str | None = None) -> Aggregate:
         """One tag for each answered word, and how reliable each annotator is."""
-        from seqal.annotators.crowd.settling import aggregate_answers
-
         own = self.config.crowd.method
         method = method or ("majority" if own == "latest" else own)
-        with self._reading() as history:
-            people = history.annotations.without(history.holdout)
-            if not people.words_labelled:
-                raise ProjectError(f"{self.path} has no answers to aggregate")
-            return aggregate_answers(history, people, method, self._crowd.teacher(history, method))
+        with self._reading():
+            return self._aggregator.table(method)
 
     def _seat(
         self, labelled: Corpus, matches: list[Match], history: History, transaction: Transaction
@@ -231,11 +242,11 @@ class Project(Asking, Answers):
             )
         if misfits:
             seats |= {n: seat for seat, n in enumerate(misfits, len(history.pool))}
-            originals = [
-                [seats[n], one.covers.start, one.covers.stop] for n, one in misfits.items()
-            ]
+            originals = tuple(
+                (seats[n], one.covers.start, one.covers.stop) for n, one in misfits.items()
+            )
             stored = transaction.put_text(copies_of(pool, list(misfits.values())))
-            transaction.append("pool", {"text": stored, "copies": originals})
+            transaction.append(events.TextAdded(stored, copies=originals))
             history.catch_up(transaction)
             logger.warning(
                 f"Copied {counted(len(misfits), 'sentence')} to the end of the pool, as an entity "
@@ -244,13 +255,11 @@ class Project(Asking, Answers):
             )
         return [seats[n] for n in range(len(matches))]
 
-    def _change_labels(self, change: Callable[[LabelBook], LabelBook]) -> None:
+    def _change_labels(
+        self, change: Callable[[LabelBook], LabelBook], person: str | None = None
+    ) -> None:
         with self._writing() as (history, transaction):
-            transaction.append("labels", _described(change(history.labels)))
-
-
-def _described(labels: LabelBook) -> dict[str, Any]:
-    return {"scheme": labels.scheme, "entries": labels.entries}
+            transaction.append(change(history.labels), person)
 
 
 def _refuse_occupied(folder: Path) -> None:

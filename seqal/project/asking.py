@@ -18,10 +18,11 @@ from seqal.selection.blind import choose_holdout
 from seqal.selection.budget import Budget
 from seqal.selection.review import plan_review
 from seqal.selection.search import sentences_with
+from seqal.store import events
 from seqal.store.checkpoints import Checkpoint
+from seqal.store.events import Asked
 from seqal.store.hints import MachineLabel
 from seqal.store.history import History
-from seqal.store.replay import Asked
 from seqal.store.views import Bookmark
 from seqal.tagset import UNKNOWN
 
@@ -62,7 +63,9 @@ class Asking(Machines):
         def plan(history: History, limit: Budget) -> Plan:
             if chosen.kind == "holdout" and not len(history.holdout):
                 raise ProjectError(f"{self.path} holds out nothing; run `seqal holdout` first")
-            pace = fit_paces(history, self.config.effort).get(annotator or DEFAULT_ANNOTATOR)
+            pace = fit_paces(history, self.config.effort).get(
+                history.person(annotator or DEFAULT_ANNOTATOR)
+            )
             made = Round(history, self._learner, self.config, pace)
             made.plan(limit, chosen, self.config.routing.breadth if offers else 1)
             checkpoint, labels = None, list[MachineLabel]()
@@ -75,7 +78,7 @@ class Asking(Machines):
             self._keep(labels)
             if point:
                 with self._writing() as (_, transaction):
-                    transaction.append("scores", point)
+                    transaction.append(point)
             return Plan(made.questions, checkpoint, made.bookmark)
 
         return self._reserve(plan, budget, chosen.name, annotator)
@@ -120,8 +123,11 @@ class Asking(Machines):
         return self._reserve(plan, budget, "find", annotator)
 
     def pose(self, spans: Iterable[tuple[int, int, int]], node: str = "entity") -> list[Question]:
-        """Yes-no questions of your own: is each (sentence, start, end) a label, a group, or any?"""
-        from seqal.selection.yesno import nodes_of
+        """Yes-no questions of your own: is each (sentence, start, end) a label, a group, or any?
+
+        Spans that you pose as `entity` are taken to be whole: their ends are yours.
+        """
+        from seqal.selection.yesno import ANY_ENTITY, nodes_of
 
         with self._writing() as (history, transaction):
             nodes, plan = nodes_of(self.config.tree, history.labels), []
@@ -145,10 +151,11 @@ class Asking(Machines):
                         "yes-no",
                         node=node,
                         options=options,
+                        is_whole=node == ANY_ENTITY,
                     )
                 )
             asked = history.numbered(plan, None)
-            transaction.append("round", {"strategy": "pose", "questions": asked, "via": "pose"})
+            transaction.append(events.QuestionsAsked("pose", asked, "pose"))
         return [history.question(one.id) for one in asked]
 
     def hold_out(self, size: str | Budget) -> int:
@@ -161,7 +168,7 @@ class Asking(Machines):
                 logger.warning(
                     "Rounds have been through many documents, so those left may be the easier ones."
                 )
-            transaction.append("holdout", {"sentences": sentences.tolist()})
+            transaction.append(events.HeldOut(sentences.tolist()))
             return len(history.pool.words_of(sentences))
 
     def stream(
@@ -192,16 +199,14 @@ class Asking(Machines):
                 else Corpus.from_sentences([text] if len(text) else [])
             )
             with self._reading() as history:
-                admitted = sieve.admit(history, corpus)
+                admitted, labels = sieve.admit(history, corpus), history.labels
             # One at a time, so that a reader who stops leaves no question reserved and unseen.
             for sentence, suggested in admitted:
                 with self._writing() as (history, transaction):
                     self._extend_pool(corpus.select(np.array([sentence])), transaction)
                     plan = [Asked(len(history.pool) - 1, 0, len(suggested), suggested, "label")]
-                    (asked,) = history.numbered(plan, annotator)
-                    transaction.append(
-                        "round", {"strategy": chosen.name, "questions": [asked], "via": "stream"}
-                    )
+                    (asked,) = history.numbered(plan, annotator, labels)
+                    transaction.append(events.QuestionsAsked(chosen.name, [asked], "stream"))
                 yield history.question(asked.id)
 
     def _scores_test(self, history: History) -> bool:
@@ -237,17 +242,18 @@ class Asking(Machines):
         with self._computing() as history:
             limit = Budget.parse(budget, len(history.pool.words))
             while True:
+                labels = history.labels
                 questions, checkpoint, bookmark = plan(history, limit)
                 with self._writing() as (history, transaction):
-                    # Other processes may write during planning, and may have taken these words.
-                    if not history.all_askable(questions):
+                    # Other processes may have taken these words meanwhile, or changed the labels.
+                    if history.labels != labels or not history.all_askable(questions):
                         continue
                     if checkpoint:
-                        transaction.append("checkpoint", vars(checkpoint))
+                        transaction.append(checkpoint)
                     if bookmark and questions:
-                        transaction.append("bookmark", vars(bookmark))
+                        transaction.append(bookmark)
                     if asked := history.numbered(questions, annotator):
-                        transaction.append("round", {"strategy": name, "questions": asked})
+                        transaction.append(events.QuestionsAsked(name, asked))
                 if bookmark:
                     self._prefetch(history)
                 return [history.question(question.id) for question in asked]

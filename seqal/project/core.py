@@ -12,8 +12,10 @@ from seqal.config import ADJUSTABLE, Config, stored_config
 from seqal.corpus import Corpus
 from seqal.errors import ConfigError, ProjectError, listed
 from seqal.files import StrPath, write_text
-from seqal.project.settler import Settler
+from seqal.project.aggregation import Aggregator
+from seqal.routes import Route
 from seqal.selection.budget import Budget
+from seqal.store import events
 from seqal.store.database import Database, Transaction
 from seqal.store.history import History
 from seqal.tagset import TagSet
@@ -29,17 +31,23 @@ WARM_START = "warm-start"
 
 
 class Core:
+    # What the log records as the route of this object's changes, if not that of its caller.
+    _route: Route | None = None
+    # Counting a crowd's votes reads every answer, which an object that must reply at once avoids.
+    _counts_votes = True
+
     def __init__(self, path: StrPath, cache: StrPath | None = None) -> None:
         self.path = Path(path)
         if not self.exists(path):
             raise ProjectError(f"{path} is not a project; make one with `seqal init`")
         self._cache = Path(cache or self.path / CACHE).absolute()
-        self._database = Database((self.path / DATABASE).absolute())
+        self._database = Database((self.path / DATABASE).absolute(), self._route)
         self._history = History()
         self._lock = threading.RLock()
         self._settings: tuple[bytes, Config] | None = None
         # The thread whose call is under way.
         self._holder: int | None = None
+        self._database.upgrade(self.config.crowd.method)
         with self._reading():
             pass
 
@@ -60,6 +68,12 @@ class Core:
     @staticmethod
     def exists(path: StrPath) -> bool:
         return (Path(path) / DATABASE).is_file()
+
+    @property
+    def id(self) -> str:
+        """What tells this project from any other, wherever its folder is."""
+        with self._reading() as history:
+            return history.project_id
 
     @property
     def pool(self) -> Corpus:
@@ -100,15 +114,21 @@ class Core:
         return self._new_learner(Learner)
 
     @property
-    def _crowd(self) -> Settler:
-        return Settler(lambda: self.config, lambda history: self._learner.features(history))
+    def _aggregator(self) -> Aggregator:
+        history, cache = self._history, self._database.path.parent / CACHE
+        return Aggregator(history, self.config, lambda: self._learner.features(history), cache)
+
+    def _catch_up(self, transaction: Transaction) -> None:
+        self._history.catch_up(transaction)
+        aggregator = self._aggregator if self._counts_votes else None
+        self._history.aggregate_by(self.config.crowd.method, aggregator)
 
     def _new_learner[Kind: Learner](self, kind: type[Kind]) -> Kind:
         from seqal.models.tagger import Tagger
 
         folder = self._database.path.parent
         source = Tagger.load(folder / WARM_START) if self._history.is_warm else None
-        return kind(self.config, self._cache, folder / CACHE, source, self._crowd)
+        return kind(self.config, self._cache, folder / CACHE, source)
 
     @property
     def _cache_bytes(self) -> float:
@@ -134,7 +154,7 @@ class Core:
     def _reading(self) -> Iterator[History]:
         with self._calling():
             with self._database.transaction() as transaction:
-                self._history.catch_up(transaction)
+                self._catch_up(transaction)
             yield self._history
 
     @contextmanager
@@ -142,7 +162,7 @@ class Core:
         with self._calling():
             try:
                 with self._database.transaction(write=True) as transaction:
-                    self._history.catch_up(transaction)
+                    self._catch_up(transaction)
                     yield self._history, transaction
                     self._history.catch_up(transaction)
             except BaseException:
@@ -150,7 +170,7 @@ class Core:
                 raise
 
     def _extend_pool(self, corpus: Corpus, transaction: Transaction) -> None:
-        transaction.append("pool", {"text": transaction.put_text(corpus)})
+        transaction.append(events.TextAdded(transaction.put_text(corpus)))
         self._history.catch_up(transaction)
 
 

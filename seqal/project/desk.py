@@ -8,9 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from seqal.answering import Receipt
+from seqal.answering.versions import repeats
 from seqal.errors import ProjectError
 from seqal.files import StrPath
 from seqal.project import Project
+from seqal.project.cards import is_settled_for
 from seqal.project.ranking import QUEUED, Ranking
 from seqal.questions import Reply
 from seqal.selection.blind import audit_share, plan_audit
@@ -18,8 +20,10 @@ from seqal.selection.budget import Costs
 from seqal.selection.finding import find_strategy
 from seqal.selection.rounds import SECOND_LOOK_SHARE, Round
 from seqal.selection.strategies import AUTO
+from seqal.store import events
+from seqal.store.answers import Logged
+from seqal.store.events import Asked
 from seqal.store.history import History
-from seqal.store.replay import Asked
 from seqal.tagset import UNKNOWN
 
 # What is chosen from while there is no ranking, or when the last one is used up.
@@ -32,6 +36,10 @@ _MOST_PEOPLE = 3
 
 class Desk(Project):
     """Leases live in memory: after a restart, a question is kept for whoever it was first for."""
+
+    _route = "page"
+    _counts_votes = False
+    _is_visited = False
 
     def __init__(self, path: StrPath, cache: StrPath | None = None, strategy: str = "auto") -> None:
         super().__init__(path, cache)
@@ -58,25 +66,68 @@ class Desk(Project):
                 self._leases[question] = annotator, time.monotonic()
             return question
 
+    def person(self, name: str) -> str:
+        with self._reading() as history:
+            return history.person(name, self._turns)
+
+    def claim_default_name(self) -> bool:
+        """Whether this is the page's first visitor, who need give no name. It is true just once."""
+        with self._reading() as history:
+            is_first, self._is_visited = not (self._is_visited or history.on_page), True
+            return is_first
+
     def take(self, reply: Reply, annotator: str, is_first: bool) -> Receipt:
         """A first answer that turns out to be a second, as from another tab, replaces nothing."""
         with self._reading() as history:
-            earlier = history.answers.about(reply.sentence or 0, reply.question or "", annotator)
-            if is_first and earlier and reply.key not in history.answers.by_key:
-                last = earlier[-1].answer
-                if (last.cells or reply.tags, last.verdict) != (reply.tags, reply.verdict):
-                    raise ProjectError(f"you answered {reply.question} otherwise, in another tab")
-            return self.answer_all([reply], annotator)
+            earlier = history.answers.to(reply.question or "", annotator)
+            last = next((one for one in reversed(earlier) if not one.is_ruling), None)
+            if is_first and last and reply.key not in history.answers.by_key:
+                if not repeats(reply, last):
+                    raise ProjectError(
+                        f"you have already answered {reply.question} otherwise, {_where(last)}"
+                    )
+                return Receipt(unchanged=1)
+            return self.answer_all([replace(reply, route="page")], annotator)
 
-    def renew(self, annotator: str, held: Collection[str]) -> list[str]:
-        """Keep the leases on these questions, and return those that this person has answered."""
+    def take_back(self, key: str, annotator: str) -> None:
+        """Undo the answer that came with this key, if it stands."""
+        with self._writing() as (history, transaction):
+            entry = history.answers.by_key.get(key)
+            if entry and entry.is_live:
+                transaction.append(events.Undone([entry.number]), annotator)
+
+    def set_live(
+        self, sentence: int, question: str | None, annotator: str, seen: int, is_live: bool
+    ) -> None:
+        """Withdraw, or put back, all that someone was saying here at that point in the log."""
+        with self._writing() as (history, transaction):
+            numbers = [
+                entry.number
+                for entry in history.answers.ever_on(sentence)
+                if (entry.answer.question, entry.answer.annotator) == (question, annotator)
+                and entry.stood_at(seen)
+                and entry.is_live != is_live
+            ]
+            if numbers:
+                transaction.append(
+                    (events.Redone if is_live else events.Undone)(numbers), annotator
+                )
+
+    def add_label_by(self, name: str, annotator: str) -> None:
+        self._change_labels(lambda labels: labels.add(name), annotator)
+
+    def renew(self, annotator: str, questions: Collection[str], held: Collection[str]) -> list[str]:
+        """Keep the `held` leases, and return the questions that no longer need this person."""
         with self._reading() as history:
             for question in held:
                 if self._leases.get(question, ("",))[0] == annotator:
                     self._leases[question] = annotator, time.monotonic()
-            known = (history.asked[one] for one in held if one in history.asked)
             return [
-                one.id for one in known if history.answers.about(one.sentence, one.id, annotator)
+                one
+                for one in questions
+                if one not in history.asked
+                or history.answers.to(one, annotator)
+                or is_settled_for(history, history.asked[one], annotator)
             ]
 
     def close(self) -> None:
@@ -94,12 +145,12 @@ class Desk(Project):
         share, lapsed = self.config.page.overlap, time.monotonic() - self.config.page.lease_s
         found: list[tuple[int, int, str]] = []
         for number, asked in enumerate(self._open(history)):
-            answers = [entry.answer for entry in history.answers.about(asked.sentence, asked.id)]
+            answers = [entry.answer for entry in history.answers.to(asked.id)]
             people = {answer.annotator for answer in answers}
             holder, renewed = self._leases.get(asked.id, (None, 0.0))
             if annotator in people or asked.id in held:
                 continue
-            if holder == annotator:
+            if holder == annotator and not is_settled_for(history, asked, annotator):
                 return asked.id
             if holder is not None and holder not in people and renewed > lapsed:
                 continue
@@ -109,22 +160,23 @@ class Desk(Project):
             if len(opinions) < 1 + is_double and len(people) < _MOST_PEOPLE:
                 found.append((len(people), number, asked.id))
         is_due = share > 1 / _SECOND_OPINION_TURN or turn % _SECOND_OPINION_TURN == 0
-        return next((one for people, _, one in sorted(found) if is_due or not people), None)
+        due = (history.asked[one] for people, _, one in sorted(found) if is_due or not people)
+        return next((one.id for one in due if not is_settled_for(history, one, annotator)), None)
 
     def _new(self, history: History, annotator: str) -> str | None:
         for is_used_up in (False, True):
             if is_used_up:
                 self.ranking = self._stopgap(history)
             with self._writing() as (history, transaction):
-                if chosen := self._choose(history, annotator):
-                    (asked,) = history.numbered([chosen], annotator)
-                    body = {"strategy": self._strategy.name, "questions": [asked], "via": "page"}
-                    transaction.append("round", body)
+                ranking = self.ranking  # The trainer's thread may replace it at any moment.
+                if chosen := self._choose(history, ranking, annotator):
+                    (asked,) = history.numbered([chosen], annotator, ranking.labels)
+                    transaction.append(events.QuestionsAsked(self._strategy.name, [asked], "page"))
                     return asked.id
         return None
 
-    def _choose(self, history: History, annotator: str) -> Asked | None:
-        ranking, pool = self.ranking, history.pool
+    def _choose(self, history: History, ranking: Ranking, annotator: str) -> Asked | None:
+        pool = history.pool
         if self._handed[0] is not ranking:
             # A ranking knows nothing of what was handed out while it was being made.
             latest = (history.asked[one] for one in history.on_page[-len(self._turns) * 2 :])
@@ -150,8 +202,6 @@ class Desk(Project):
         self._handed[1].add(pool.words[history.words_of(chosen)])
         share = audit_share(history, self.config) * bool(ranking.audits)
         self._audit_owed_s += self._seconds(history, chosen) * (share - (chosen is audit))
-        if not set(ranking.labels) <= set(history.labels.in_force):
-            return replace(chosen, suggested=[UNKNOWN] * len(chosen.suggested))
         return chosen
 
     def _stopgap(self, history: History) -> Ranking:
@@ -177,7 +227,7 @@ class Desk(Project):
             if strategy.kind == "label"
             else []
         )
-        return Ranking(self.ranking.answers, common=plan, audits=audits)
+        return Ranking(self.ranking.answers, history.labels, common=plan, audits=audits)
 
     def _seconds(self, history: History, asked: Asked) -> float:
         words, costs = history.words_of(asked), Costs(history.pool, self.config.effort, "spans")
@@ -187,3 +237,7 @@ class Desk(Project):
         return float(
             costs.of("seconds", np.array([words.start]), np.array([words.stop]), entities)[0]
         )
+
+
+def _where(entry: Logged) -> str:
+    return "in another tab" if entry.answer.route == "page" else "outside the page"

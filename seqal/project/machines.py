@@ -16,8 +16,9 @@ from seqal.project.training import Training
 from seqal.questions import Question
 from seqal.selection.blind import kept_for_audit
 from seqal.selection.budget import Budget
+from seqal.store import events
+from seqal.store.events import Asked
 from seqal.store.hints import MachineLabel, Record, records_of
-from seqal.store.replay import Asked
 
 if TYPE_CHECKING:
     from seqal.annotators.job import Labeler
@@ -61,8 +62,8 @@ class Machines(Training):
             self._keep(labels)
             if planned.bookmark and labels:
                 with self._writing() as (_, transaction):
-                    transaction.append("bookmark", vars(planned.bookmark))
-            return Record(len(labels), sum(not one.answer.marks for one in labels))
+                    transaction.append(planned.bookmark)
+            return Record(len(labels), sum(not one.marks for one in labels))
 
     def synthesize(self, label: str, count: int = 20) -> int:
         """Have the LLM write sentences with this label. They join the pool, marked as synthetic."""
@@ -90,8 +91,8 @@ class Machines(Training):
                     )
                     for n, (_, tags) in enumerate(written)
                 ]
-                sentences = list(range(first, len(history.pool)))
-                transaction.append("machine labels", {"labels": labels, "written": sentences})
+                sentences = tuple(range(first, len(history.pool)))
+                transaction.append(events.MachinesLabelled(labels, sentences))
         return len(written)
 
     def labelers(self) -> dict[str, Record]:
@@ -106,7 +107,7 @@ class Machines(Training):
                 f"there are no labels by {quote(labeler)}; {suggest(labeler, known)}"
             )
         with self._writing() as (_, transaction):
-            transaction.append("machine labels", {"labels": [], "forget": labeler})
+            transaction.append(events.MachineForgotten(labeler))
 
     def _offers(self, given: Sequence[object]) -> list[Offer]:
         """Each is a labeler, or one with its price: as a pair, or as `llm@0.1`."""
@@ -172,4 +173,4 @@ class Machines(Training):
     def _keep(self, labels: list[MachineLabel]) -> None:
         if labels:
             with self._writing() as (_, transaction):
-                transaction.append("machine labels", {"labels": labels})
+                transaction.append(events.MachinesLabelled(labels))

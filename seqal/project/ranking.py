@@ -10,6 +10,7 @@ import numpy as np
 
 from seqal.corpus import Indices
 from seqal.errors import ProjectError
+from seqal.labels import LabelBook
 from seqal.models.passages import SAMPLE_WORDS
 from seqal.project import Project
 from seqal.selection.blind import plan_audit
@@ -17,8 +18,8 @@ from seqal.selection.budget import Budget
 from seqal.selection.finding import find_strategy
 from seqal.selection.pace import fit_paces
 from seqal.selection.rounds import Round
+from seqal.store.events import Asked
 from seqal.store.history import History
-from seqal.store.replay import Asked
 
 if TYPE_CHECKING:
     from seqal.models.posterior import Posterior
@@ -45,7 +46,7 @@ class Ranking:
     """
 
     answers: int = 0
-    labels: tuple[str, ...] = ()
+    labels: LabelBook | None = None
     common: list[Asked] = field(default_factory=list)
     own: dict[str, list[Asked]] = field(default_factory=dict)
     audits: list[Asked] = field(default_factory=list)
@@ -63,6 +64,7 @@ class Ranker(Project):
     def rank(self, strategy: str, labelers: Sequence[str] = ()) -> Ranking | None:
         """A new ranking, or None if the last still stands."""
         with self._reading() as history:
+            labels = history.labels
             if _state(history) == self._ranked and len(history.asked) < self._rank_again_at:
                 return None
             self._ranked, answers = _state(history), len(history.answers.entries)
@@ -81,7 +83,7 @@ class Ranker(Project):
                 audits = plan_audit(history, self.config, QUEUED, early=True)[0]
                 if labelers:
                     plans = {"": self._share_out(rounds[""], labelers)}
-            return Ranking(answers, history.labels.tagset.labels, plans.pop(""), plans, audits)
+            return Ranking(answers, labels, plans.pop(""), plans, audits)
 
     def keep_score(self) -> None:
         """Record the model just ranked with, if it is a fresh one and has learnt a little more."""
@@ -97,9 +99,9 @@ class Ranker(Project):
         point = self._test_point(history) if test and self._test_encoded >= len(test.tags) else None
         with self._writing() as (_, transaction):
             if checkpoint:
-                transaction.append("checkpoint", vars(checkpoint))
+                transaction.append(checkpoint)
             if point:
-                transaction.append("scores", point)
+                transaction.append(point)
 
     def encode_more(self, seconds: float) -> bool:
         """Encode for about this long: any test set, then the pool. Returns whether any was left."""

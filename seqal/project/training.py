@@ -10,7 +10,7 @@ import numpy as np
 from seqal.config import ConfigSource
 from seqal.corpus import Indices, distinct
 from seqal.errors import ProjectError
-from seqal.evidence.curve import Curve, estimate_of
+from seqal.evidence.curve import Curve
 from seqal.evidence.stopping import Advice
 from seqal.evidence.truth import Truth
 from seqal.metrics import Scores
@@ -19,6 +19,7 @@ from seqal.project.encoding import Encoding
 from seqal.selection.blind import AUDITS_AHEAD, audit_order
 from seqal.status import Status, advice_of, effort_of, status_of
 from seqal.store.checkpoints import GROWTH, Checkpoint, pack
+from seqal.store.events import Scored
 from seqal.store.history import History
 from seqal.tagged import TaggedCorpus
 
@@ -64,7 +65,7 @@ class Training(Encoding):
                 self._keep_test_score()
             if update and (checkpoint := self._checkpoint(history)):
                 with self._writing() as (history, transaction):
-                    transaction.append("checkpoint", vars(checkpoint))
+                    transaction.append(checkpoint)
             return status_of(history, self.config)
 
     def evaluate(self, test: Text | None = None, model: Tagger | None = None) -> Scores:
@@ -123,10 +124,10 @@ class Training(Encoding):
     def _score(self, history: History, tagger: Tagger, truth: TaggedCorpus) -> Scores:
         return tagger.evaluate(truth, self._learner.features_of(truth.corpus, history))
 
-    def _point(self, history: History, test: TaggedCorpus) -> dict[str, Any]:
+    def _point(self, history: History, test: TaggedCorpus) -> Scored:
         """Always the round's model: a final one among them would pass for a gain, then a stall."""
         scores = self._score(history, self._learner.tagger(history), test)
-        return vars(estimate_of(scores, *self._progress(history), "test"))
+        return Scored(scores.f1, scores.interval, scores.support, *self._progress(history))
 
     def _keep_test_score(self) -> None:
         with self._computing() as history:
@@ -134,9 +135,9 @@ class Training(Encoding):
             if not test or not self._learner.can_predict(history.unaudited):
                 return
             point = self._point(history, test)
-            if history.scores[-1:] != [point | {"interval": list(point["interval"])}]:
+            if history.scores[-1:] != [point]:
                 with self._writing() as (_, transaction):
-                    transaction.append("scores", point)
+                    transaction.append(point)
 
     def _score_blind(self, history: History, model: Tagger | None) -> Scores:
         if model or history.has_holdout_answers:
@@ -152,10 +153,10 @@ class Training(Encoding):
             )
         return scores
 
-    def _test_point(self, history: History) -> dict[str, Any] | None:
+    def _test_point(self, history: History) -> Scored | None:
         """The test score, if the labels have grown enough since the last."""
         test, effort_s = history.held_out("test"), self._progress(history)[1]
-        last_s = history.scores[-1]["effort_s"] if history.scores else 0
+        last_s = history.scores[-1].effort_s if history.scores else 0
         if (
             not test
             or effort_s <= last_s * GROWTH

@@ -10,8 +10,8 @@ from seqal.corpus import Indices, bounds_of, expand
 from seqal.duplicates import Lookalikes
 from seqal.errors import ProjectError
 from seqal.selection.budget import Budget, Costs
+from seqal.store.events import Asked
 from seqal.store.history import History
-from seqal.store.replay import Asked
 
 DEFAULT_AUDIT_SHARE = 0.15
 AUDITS_AHEAD = 600
@@ -56,7 +56,8 @@ def plan_audit(
     asked = [
         one
         for one in history.asked.values()
-        if one.id not in history.released or history.is_answered(one)
+        if (one.id not in history.released or history.is_answered(one))
+        and one.id not in history.for_ruling
     ]
     ranges = np.array([(at.start, at.stop) for at in map(history.words_of, asked)], np.int64)
     costs = _costs(history, config, budget, *ranges.reshape(-1, 2).T)

@@ -11,8 +11,8 @@ from seqal.annotations import Annotations
 from seqal.config import Config
 from seqal.corpus import Indices
 from seqal.selection.budget import Budget, Costs
+from seqal.store.events import Asked
 from seqal.store.history import History
-from seqal.store.replay import Asked
 
 if TYPE_CHECKING:
     from seqal.models.learner import Learner

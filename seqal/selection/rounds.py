@@ -20,8 +20,8 @@ from seqal.selection.strategies import LIKELY_SECOND_LOOK, SECOND_LOOK, seeking
 from seqal.selection.strategy import Strategy
 from seqal.selection.views import View, drawn, next_view, with_doubtful
 from seqal.selection.yesno import Quiz, nodes_of
+from seqal.store.events import Asked
 from seqal.store.history import History
-from seqal.store.replay import Asked
 from seqal.store.views import Bookmark
 
 if TYPE_CHECKING:

@@ -1,118 +1,134 @@
-"""The answers in the log. Each says only what changed, so correcting one word leaves the rest."""
+"""The answers in the log, found by sentence, question or key, and which of them are undone."""
 
-from collections import Counter, defaultdict
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from seqal.corpus import Source
-from seqal.labels import LabelBook
-from seqal.questions import Answer, Cells
-from seqal.tagset import UNKNOWN
+import numpy as np
+
+from seqal.corpus import Corpus
+from seqal.store.events import Answer, Answered, LogRow
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, slots=True)
 class Logged:
-    """An answer, its number, the event that brought it, and the ids of the labels then in force."""
+    """An answer, its number, the event that brought it, and the ids of the labels then in force.
+
+    `sentence` is the first that it is about. `toggles` has the events that undid and redid it.
+    """
 
     answer: Answer
     number: int
     event: int
+    at: str
     in_force: tuple[int, ...]
+    sentence: int = 0
+    last_sentence: int = 0
+    toggles: tuple[int, ...] = ()
+
+    @property
+    def subject(self) -> str | int:
+        """What it answers: a question or, failing that, a sentence."""
+        return self.answer.question or self.sentence
+
+    @property
+    def is_live(self) -> bool:
+        return not len(self.toggles) % 2
+
+    @property
+    def is_ruling(self) -> bool:
+        return self.answer.origin == "adjudicated"
+
+    def stood_at(self, event: int) -> bool:
+        """Whether it had been given, and was not undone, at this point in the log."""
+        return self.event <= event and not sum(one <= event for one in self.toggles) % 2
+
+    def saw(self, earlier: Logged) -> bool:
+        """Whether its author gave the earlier answer, or had been shown it."""
+        if self.answer.annotator == earlier.answer.annotator:
+            return True
+        return earlier.stood_at(self.event if self.answer.seen is None else self.answer.seen)
+
+
+def folded(name: str) -> str:
+    """Equal for the ways in which one person may type their name."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 class AnswerLog:
     def __init__(self) -> None:
         self.entries: list[Logged] = []
         self.by_key: dict[str, Logged] = {}
-        self._undone: set[int] = set()
-        # For each person, how many answers with tags stand.
-        self._votes = Counter[str]()
+        # Each undo, oldest first, with the answers that it took back.
+        self.undos: list[tuple[LogRow, list[Logged]]] = []
+        # The sentences whose answers have changed, until a reader takes them.
+        self.changed: set[int] = set()
+        self._toggled = 0
+        self._placed = 0
         self._by_sentence: defaultdict[int, list[Logged]] = defaultdict(list)
         self._by_question: defaultdict[str | None, list[Logged]] = defaultdict(list)
-        # For a question recalled to a file: how many answers there were then, and what was written.
-        self._recalled: dict[tuple[str | int, str | None], tuple[int, Cells]] = {}
 
-    def append(self, answer: Answer, event: int, in_force: tuple[int, ...]) -> None:
-        self.entries.append(Logged(answer, len(self.entries), event, in_force))
-        self._by_sentence[answer.sentence].append(self.entries[-1])
-        self._by_question[answer.question].append(self.entries[-1])
-        self._votes[answer.annotator] += bool(answer.marks)
-        if answer.key:
-            self.by_key[answer.key] = self.entries[-1]
+    def append(self, row: LogRow, event: Answered) -> None:
+        for answer in event.answers:
+            entry = Logged(answer, len(self.entries), row.number, row.at, event.in_force)
+            self.entries.append(entry)
+            self._by_question[answer.question].append(entry)
+            if answer.key:
+                self.by_key[answer.key] = entry
 
-    def undo(self, numbers: Iterable[int]) -> None:
-        for number in numbers:
-            answer = self.entries[number].answer
-            self._votes[answer.annotator] -= bool(answer.marks) and number not in self._undone
-            self._undone.add(number)
-            # A recalled file may hold the undone tags, and must be able to give them again.
-            subject = answer.subject
-            self._recalled = {
-                key: kept for key, kept in self._recalled.items() if key[0] != subject
-            }
+    def set_live(self, row: LogRow, numbers: Iterable[int], is_live: bool) -> None:
+        entries = [self.entries[n] for n in numbers if self.entries[n].is_live != is_live]
+        for entry in entries:
+            entry.toggles += (row.number,)
+            if entry.number < self._placed:
+                self.changed.update(range(entry.sentence, entry.last_sentence + 1))
+        self._toggled += 1
+        if not is_live:
+            self.undos.append((row, entries))
 
-    def recalled(self, question: str, file: str, cells: Cells) -> None:
-        self._recalled[question, file] = len(self.entries), cells
+    @property
+    def has_unplaced(self) -> bool:
+        return self._placed < len(self.entries)
+
+    def place(self, pool: Corpus) -> None:
+        """Find the sentences that the new answers' characters are in."""
+        new, self._placed = self.entries[self._placed :], len(self.entries)
+        ranges = np.array([(one.answer.start, one.answer.end - 1) for one in new])
+        shifts = pool.text_bounds[pool.document_bounds[[one.answer.document for one in new]]]
+        found = pool.text_bounds.searchsorted(ranges + shifts[:, None], "right") - 1
+        for entry, (first, last) in zip(new, found.tolist(), strict=True):
+            entry.sentence, entry.last_sentence = first, last
+            for sentence in range(first, last + 1):
+                self._by_sentence[sentence].append(entry)
+                self.changed.add(sentence)
 
     @property
     def version(self) -> tuple[int, int]:
-        """It changes with each answer and each undo."""
-        return len(self.entries), len(self._undone)
-
-    @property
-    def voters(self) -> int:
-        return len(+self._votes)
+        """It changes with each answer, undo and redo."""
+        return len(self.entries), self._toggled
 
     @property
     def sentences(self) -> list[int]:
+        """Those that have ever had an answer."""
         return sorted(self._by_sentence)
-
-    def about(
-        self,
-        sentence: int,
-        subject: str | int | None = None,
-        annotator: str | None = None,
-        with_undone: bool = False,
-    ) -> list[Logged]:
-        """The answers on a sentence, oldest first: all, or those of one subject or person."""
-        if isinstance(subject, str):
-            entries = self._by_question.get(subject, ())
-        else:
-            entries = self._by_sentence.get(sentence, ())
-        return [
-            entry
-            for entry in entries
-            if (with_undone or entry.number not in self._undone)
-            and entry.answer.sentence == sentence
-            and (subject is None or subject == entry.answer.subject)
-            and annotator in (None, entry.answer.annotator)
-        ]
-
-    def last_seen_in(self, file: str, subject: str | int, versions: list[Logged]) -> Cells | None:
-        """What a file held for a subject, when it was last written or imported."""
-        since, cells = self._recalled.get((subject, file), (0, None))
-        imports = (one.answer for one in reversed(versions) if one.number >= since)
-        return next((answer.cells for answer in imports if answer.file == file), cells)
 
     @property
     def live(self) -> list[Logged]:
         """The answers that are not undone, oldest first."""
-        return [entry for entry in self.entries if entry.number not in self._undone]
+        return [entry for entry in self.entries if entry.is_live]
 
-    def last_import(self, annotator: str | None) -> list[Logged]:
-        """The latest answers, not undone, that came in together."""
-        live = [entry for entry in self.live if annotator in (None, entry.answer.annotator)]
-        return [entry for entry in live if entry.event == live[-1].event]
+    def ever_on(self, sentence: int) -> list[Logged]:
+        """All the answers on a sentence, oldest first, with those that are undone."""
+        return self._by_sentence.get(sentence, [])
 
+    def on(self, sentence: int) -> list[Logged]:
+        return [entry for entry in self.ever_on(sentence) if entry.is_live]
 
-def still_said(entries: list[Logged], source: Source, labels: LabelBook) -> list[list[str]]:
-    """Each answer's tags, less the words that its own author has since changed or taken back."""
-    rows = []
-    later: defaultdict[tuple[str | int, str], list[Answer]] = defaultdict(list)
-    for answer in (entry.answer for entry in reversed(entries)):
-        rows.append(answer.tags(source, labels.scheme, labels.name_now))
-        corrections = later[answer.subject, answer.annotator]
-        for word in (word for one in corrections for word in one.words(source)):
-            rows[-1][word] = UNKNOWN
-        corrections.append(answer)
-    return rows[::-1]
+    def to(self, subject: str | int, annotator: str | None = None) -> list[Logged]:
+        """The answers to a question, or those to a sentence that name none, oldest first."""
+        if isinstance(subject, str):
+            entries = self._by_question.get(subject, [])
+        else:
+            entries = [one for one in self.ever_on(subject) if one.answer.question is None]
+        return [one for one in entries if one.is_live and annotator in (None, one.answer.annotator)]

@@ -1,54 +1,20 @@
 """The SQLite file: texts, and an append-only log of events."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, Literal
+
+import msgspec
 
 from seqal.corpus import Corpus
 from seqal.errors import ProjectError, StoreError
+from seqal.routes import CALLER, Route
+from seqal.store import schema
+from seqal.store.events import Event, LogRow, decoded, encoded
 from seqal.store.texts import Row
 
-FORMAT_VERSION = 2
 LOCK_WAIT_S = 60
-
-type EventKind = Literal[
-    "labels",
-    "pool",
-    "test",
-    "dev",
-    "warm start",
-    "round",
-    "recall",
-    "answers",
-    "undo",
-    "release",
-    "scores",
-    "holdout",
-    "checkpoint",
-    "bookmark",
-    "machine labels",
-]
-
-_SCHEMA = f"""
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE texts (
-    id INTEGER PRIMARY KEY,
-    {", ".join(f"{column} BLOB NOT NULL" for column in Row._fields)}
-);
-CREATE TABLE log (
-    id INTEGER PRIMARY KEY,
-    at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
-    kind TEXT NOT NULL,
-    body TEXT NOT NULL
-);
-CREATE TRIGGER log_is_never_changed BEFORE UPDATE ON log
-    BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
-CREATE TRIGGER log_is_never_cut BEFORE DELETE ON log
-    BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
-"""
 
 _REMEDIES = {
     "SQLITE_FULL": "nothing was changed; free some disk space and try again",
@@ -61,52 +27,76 @@ _REMEDIES = {
 
 
 class Transaction:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: sqlite3.Connection, route: Route | None) -> None:
+        self._connection, self._route = connection, route
 
-    def events_after(self, event: int) -> list[tuple[int, EventKind, Any]]:
-        query = "SELECT id, kind, body FROM log WHERE id > ? ORDER BY id"
-        rows = self._connection.execute(query, (event,))
-        return [(number, kind, json.loads(body)) for number, kind, body in rows]
+    def events_after(self, event: int) -> list[LogRow]:
+        query = "SELECT id, at, route, person, kind, body FROM log WHERE id > ? ORDER BY id"
+        return [
+            LogRow(number, at, route, person, decoded(kind, body))
+            for number, at, route, person, kind, body in self._connection.execute(query, (event,))
+        ]
 
-    def append(self, kind: EventKind, body: dict[str, Any]) -> None:
-        row = (kind, json.dumps(body, default=vars))
-        self._connection.execute("INSERT INTO log (kind, body) VALUES (?, ?)", row)
+    def append(self, event: Event, person: str | None = None) -> None:
+        row = self._route or CALLER.get(), person, *encoded(event)
+        self._connection.execute(
+            "INSERT INTO log (route, person, kind, body) VALUES (?, ?, ?, ?)", row
+        )
 
-    def put_text(self, corpus: Corpus) -> int | None:
+    def put_text(self, corpus: Corpus) -> int:
         query = f"INSERT INTO texts VALUES (NULL{', ?' * len(Row._fields)})"
-        return self._connection.execute(query, Row.of(corpus)).lastrowid
+        return self._connection.execute(query, Row.of(corpus)).lastrowid or 0
 
     def get_text(self, number: int) -> Row:
         row = self._connection.execute("SELECT * FROM texts WHERE id = ?", (number,)).fetchone()
         return Row(*row[1:])
 
+    def count_sentences(self, text: int) -> int:
+        query = "SELECT length(sentence_sizes) / 4 FROM texts WHERE id = ?"
+        return int(self._connection.execute(query, (text,)).fetchone()[0])
+
 
 class Database:
     """No connection outlives a transaction, so threads and processes can share a project."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, route: Route | None = None) -> None:
+        self.path, self._route = path, route
 
     @classmethod
     def create(cls, path: Path) -> Database:
         database = cls(path)
         with database._connect("rwc") as connection:
-            connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
+            connection.execute("BEGIN")
+            for statement in (schema.TEXTS, *schema.LOG, schema.VERSION):
+                connection.execute(statement)
+            connection.execute("COMMIT")
         return database
+
+    def upgrade(self, crowd_method: str) -> None:
+        """Bring a file of an older format up to date, in one transaction."""
+        with self._connect("rw") as connection:
+            if _version(connection) != 2:
+                return
+            from seqal.store.migration import from_format_2
+
+            # The older log holds paths, which must not stay behind in the file's free pages.
+            connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("BEGIN IMMEDIATE")
+            if _version(connection) == 2:  # Another process may have done it meanwhile.
+                from_format_2(connection, crowd_method)
+            connection.execute("COMMIT")
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[Transaction]:
         """All or nothing, and on disk once the block ends. Writers take turns."""
         with self._connect("rw") as connection:
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            (version,) = connection.execute("PRAGMA user_version").fetchone()
-            if version != FORMAT_VERSION:
+            if (version := _version(connection)) != schema.FORMAT_VERSION:
                 raise ProjectError(
                     f"{self.path} has format version {version}, and this seqal reads version "
-                    f"{FORMAT_VERSION}; {_version_remedy(version)}"
+                    f"{schema.FORMAT_VERSION}; {_version_remedy(version)}"
                 )
-            yield Transaction(connection)
+            yield Transaction(connection, self._route)
             connection.execute("COMMIT")
 
     @contextmanager
@@ -120,18 +110,17 @@ class Database:
                 connection.execute("PRAGMA synchronous = EXTRA")
                 connection.execute("PRAGMA fullfsync = ON")
                 yield connection
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
             kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
             remedy = _REMEDIES.get(kind, "the file is damaged; restore it from a copy")
             raise StoreError(f"{self.path}: {error}; {remedy}") from error
 
 
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
 def _version_remedy(version: int) -> str:
-    if version > FORMAT_VERSION:
+    if version > schema.FORMAT_VERSION:
         return "upgrade seqal"
-    if version < 1:
-        return "the file is damaged or not seqal's, so restore it from a copy"
-    return (
-        "run `seqal export` with the older seqal that made it, "
-        "and give the answers to a new project with `seqal init --labelled`"
-    )
+    return "the file is damaged or not seqal's, so restore it from a copy"

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqal.annotations import Annotations
-from seqal.corpus import Indices
+from seqal.corpus import Corpus, Indices
 from seqal.labels import LabelBook
-from seqal.questions import Answer
+from seqal.store.marks import Mark, SentenceText
 from seqal.tagset import label_of
 
 # Until it is checked, a labeler counts as having agreed so many times out of so many.
@@ -20,21 +20,23 @@ _OTHER_TAGS_RANGE = 0.02, 0.9
 
 @dataclass(frozen=True, eq=False)
 class MachineLabel:
-    """`answer` has no marks if the labeler abstained.
+    """What a labeler said of the words `start` to `end`. It has no `marks` if it abstained.
 
     One that is a `check` teaches nothing: it only measures the labeler, if a person answers there.
     """
 
-    answer: Answer
+    labeler: str
+    sentence: int
     start: int
     end: int
+    marks: tuple[Mark, ...]
     check: bool
     # How many labels the project had ever had.
     labels: int
 
     @property
     def key(self) -> tuple[str, int, int, int]:
-        return self.answer.annotator, self.answer.sentence, self.start, self.end
+        return self.labeler, self.sentence, self.start, self.end
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,10 @@ class Guess:
     tags: Indices
 
     @classmethod
-    def of(cls, logged: MachineLabel, blank: Annotations, labels: LabelBook) -> Guess:
-        pool, answer = blank.corpus, logged.answer
-        tags = answer.tags(pool.source(answer.sentence), labels.scheme, labels.name_now)
-        numbers = np.array([labels.tagset.index.get(tag, -1) for tag in tags])
-        said = np.flatnonzero(numbers >= 0)
-        return cls(logged, pool.sentence_bounds[answer.sentence] + said, numbers[said])
+    def of(cls, logged: MachineLabel, pool: Corpus, labels: LabelBook) -> Guess:
+        said = SentenceText.of(pool, logged.sentence).tags(logged.marks, labels)
+        words, tags = (np.fromiter(part, np.int64) for part in (said, said.values()))
+        return cls(logged, pool.sentence_bounds[logged.sentence] + words, tags)
 
     def agrees(self, people: Annotations) -> bool | None:
         """None until people have answered most of its words."""
@@ -79,7 +79,7 @@ def records_of(guesses: Iterable[Guess], people: Annotations) -> dict[str, Recor
     records: dict[str, Record] = {}
     for guess in guesses:
         record, agrees = (
-            records.setdefault(guess.logged.answer.annotator, Record()),
+            records.setdefault(guess.logged.labeler, Record()),
             guess.agrees(people),
         )
         record.asked += 1
@@ -95,8 +95,8 @@ def with_guesses(people: Annotations, guesses: list[Guess], book: LabelBook) -> 
     ids = np.array(
         [book.in_force.get(label_of(tag, tagset.scheme) or "", -1) for tag in tagset.tags]
     )
-    for name in dict.fromkeys(one.logged.answer.annotator for one in guesses):
-        own = [one for one in reversed(guesses) if one.logged.answer.annotator == name]
+    for name in dict.fromkeys(one.logged.labeler for one in guesses):
+        own = [one for one in reversed(guesses) if one.logged.labeler == name]
         if used := [one for one in own if not one.logged.check]:
             words, tags, known_labels = _latest(used)
             weights = _likelihoods(own, people)[tags]

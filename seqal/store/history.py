@@ -1,41 +1,38 @@
-"""What a project's log adds up to: annotations, questions, and what may still be asked."""
+"""What a project's log adds up to: what to train on, its questions, and what may be asked."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seqal.annotations import Annotations, combine
+from seqal.annotations import Annotations
 from seqal.corpus import Indices
 from seqal.labels import LabelBook
+from seqal.partial_tags import partial_of, spelt, whole_entities
 from seqal.questions import SECOND_KINDS, Kind, Question
-from seqal.store.answers import Logged, still_said
+from seqal.store import events
+from seqal.store.database import Transaction
+from seqal.store.events import Asked, LogRow
 from seqal.store.hints import Guess, with_guesses, with_verdicts
-from seqal.store.replay import Asked, Replay
+from seqal.store.in_force import InForce
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import UNKNOWN
 
 
-class History(Replay):
-    @cached_property
-    def annotations(self) -> Annotations:
-        """Only the sentences whose answers have changed are worked out again."""
-        unseen = {ids: self._unseen(ids) for ids in self._label_sets}
-        if self._settled is None:
-            eras = tuple(dict.fromkeys([(), *unseen.values()]))
-            self._settled = replace(Annotations.empty(self.pool, self.labels.tagset), unseen=eras)
-            self._unsettled = set(self.answers.sentences)
-        changed, self._unsettled = sorted(self._unsettled), set()
-        said = (
-            (sentence, tags, unseen[entry.in_force])
-            for sentence in changed
-            for entry, tags in self.said_about(sentence)
-        )
-        self._settled = self._settled.without(np.array(changed, np.int64)).with_answers(said)
-        return self._settled
+class History(InForce):
+    _derived = "trainable", "unaudited", "audited", "touched"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._guesses: dict[object, Guess] = {}
+        self._guessed = 0
+
+    def _apply(self, row: LogRow, transaction: Transaction) -> None:
+        super()._apply(row, transaction)
+        if isinstance(row.event, LabelBook | events.MachineForgotten):
+            self._guesses, self._guessed = {}, 0
 
     @cached_property
     def trainable(self) -> Annotations:
@@ -48,7 +45,7 @@ class History(Replay):
     def guesses(self) -> list[Guess]:
         """The latest label of each machine on each region."""
         for logged in self._machine_labels[self._guessed :]:
-            self._guesses[logged.key] = Guess.of(logged, self.annotations, self.labels)
+            self._guesses[logged.key] = Guess.of(logged, self.pool, self.labels)
         self._guessed = len(self._machine_labels)
         return list(self._guesses.values())
 
@@ -56,26 +53,15 @@ class History(Replay):
     def machine_taught(self) -> Indices:
         """The sentences on which models learn from a machine."""
         used = (one.logged for one in self.guesses if len(one.words) and not one.logged.check)
-        return np.unique(np.fromiter((one.answer.sentence for one in used), np.int64))
+        return np.unique(np.fromiter((one.sentence for one in used), np.int64))
 
     @property
     def has_holdout_answers(self) -> bool:
-        return bool(self.annotations.known[self.pool.words_of(self.holdout)].any())
-
-    def verdict(self, asked: Asked, annotator: str | None = None) -> bool | None:
-        """What most people last said to a yes-no question, or a ruling. Ties go to the latest."""
-        answers = [one.answer for one in self.answers.about(asked.sentence, asked.id, annotator)]
-        if rulings := [one for one in answers if one.origin == "adjudicated"]:
-            return rulings[-1].verdict
-        latest = {one.annotator: (number, one.verdict) for number, one in enumerate(answers)}
-        said = [
-            verdict for _, verdict in sorted(latest.values(), reverse=True) if verdict is not None
-        ]
-        return max(said, key=said.count, default=None)
+        return bool(self.answered[self.pool.words_of(self.holdout)].any())
 
     def _verdicts(self) -> Iterator[tuple[slice, list[int], bool]]:
         for asked in self.asked.values():
-            if asked.kind == "yes-no" and (verdict := self.verdict(asked)) is not None:
+            if asked.kind == "yes-no" and (verdict := self.verdict(asked).value) is not None:
                 yield self.words_of(asked), asked.options, verdict
 
     @cached_property
@@ -89,7 +75,7 @@ class History(Replay):
         kept = (
             one
             for one in audits
-            if one.id not in self.released or self.annotations.known[self.words_of(one)].any()
+            if one.id not in self.released or self.answered[self.words_of(one)].any()
         )
         return np.unique(np.fromiter((one.sentence for one in kept), np.int64))
 
@@ -127,70 +113,72 @@ class History(Replay):
         now = {tag: self.labels.respell(tag, first) for tag in first.tagset.tags}
         return replace(tagged, tags=tuple(now.get(tag, tag) for tag in tagged.tags))
 
-    def tags_in_force(self, sentence: int, subject: str | None = None) -> list[str]:
-        """What all the answers on a sentence add up to, or those to one question."""
-        rows = self._still_said(sentence, self.answers.about(sentence, subject))
-        start, end = self.pool.sentence_bounds[sentence : sentence + 2]
-        return combine(rows, self.labels.tagset) if rows else [UNKNOWN] * (end - start)
-
-    def said_about(self, sentence: int) -> Iterator[tuple[Logged, list[str]]]:
-        """Each answer on a sentence, oldest first, with what its author still says."""
-        entries = self.answers.about(sentence)
-        return zip(entries, self._still_said(sentence, entries), strict=True)
-
-    def tags_by_annotator(
-        self, sentence: int, subject: str | int, rulings: bool = False
-    ) -> dict[str, list[str]]:
-        """What each person says of a question or a sentence, with or without their rulings."""
-        entries: dict[str, list[Logged]] = {}
-        for entry in self.answers.about(sentence, subject):
-            if rulings or entry.answer.origin != "adjudicated":
-                entries.setdefault(entry.answer.annotator, []).append(entry)
-        tagset = self.labels.tagset
-        return {
-            name: combine(self._still_said(sentence, own), tagset) for name, own in entries.items()
-        }
-
     def is_answered(self, asked: Asked) -> bool:
-        return bool(self.answers.about(asked.sentence, asked.id))
+        return bool(self.answers.to(asked.id))
 
-    def has_tags(self, asked: Asked) -> bool:
-        """Whether the answers to a question leave any word known."""
-        entries = self.answers.about(asked.sentence, asked.id)
+    def has_answer(self, asked: Asked) -> bool:
+        """Whether anyone has said something to a question, other than skip it, and still does."""
+        entries = self.answers.to(asked.id)
+        if asked.kind == "yes-no":
+            return bool(entries) and self.verdict(asked).is_given
         if len(entries) == 1 and self.labels.scheme == "spans":
             return bool(entries[0].answer.marks)
-        return bool(entries) and set(self.tags_in_force(asked.sentence, asked.id)) != {UNKNOWN}
+        claims = self.resolution(asked.sentence).claims if entries else ()
+        return any(claim.said for claim in claims if claim.entry.subject == asked.id)
 
     def question(self, question_id: str) -> Question:
-        asked = self.asked[question_id]
-        fields: dict[str, Any] = vars(asked) | {"suggested": self._suggested(asked, self.labels)}
-        tags = self.tags_in_force(asked.sentence, asked.id) if self.is_answered(asked) else None
-        del fields["options"]
+        """A question with the labels in force: as its `tags` where it covers them, or `earlier`."""
+        asked, tagset = self.asked[question_id], self.labels.tagset
+        question = self.as_first_asked(asked)
         if asked.kind == "yes-no":
-            fields["verdict"], tags = self.verdict(asked), None
+            verdict = self.verdict(asked)
+            said = verdict.said if verdict.needs_ruling else {}
+            return replace(question, verdict=verdict.value, verdicts=said)
+        found, size = self.resolution(asked.sentence), len(question.tokens)
+        if not found.claims:
+            return question
+        known = partial_of(self.tags_in_force(asked.sentence), tagset)
+        own = {w for claim in found.claims if claim.entry.subject == asked.id for w in claim.said}
+        own = whole_entities(own, [known], tagset)
+        tags = {word: tag for word, tag in known.items() if word in own}
+        earlier = {word: tag for word, tag in known.items() if word not in own}
         if asked.kind in SECOND_KINDS:
-            others = (
-                one for one in self.answers.about(asked.sentence) if one.answer.question != asked.id
-            )
-            rows = self._still_said(asked.sentence, list(others))
-            fields["earlier"] = combine(rows, self.labels.tagset) if rows else None
-        return Question(**fields, tokens=self.pool.sentence(asked.sentence), tags=tags)
+            others = (one for one in found.claims if one.entry.subject != asked.id)
+            earlier = {
+                w: tag for one in others for w, tag in one.said.items() if w in own
+            } | earlier
+        positions = found.positions if found.disputed else {}
+        return replace(
+            question,
+            tags=spelt(tags, size, tagset) if self.is_answered(asked) else None,
+            earlier=spelt(earlier, size, tagset) if earlier else None,
+            answers={name: spelt(held, size, tagset) for name, held in positions.items()},
+        )
 
-    def suggestions_shown(self, question_id: str) -> list[list[str]]:
-        """Each spelling of a question's suggestion that a file may hold."""
-        books = [*self._spelt_in[question_id], self.labels] if question_id else []
-        return [self._suggested(self.asked[question_id], book) for book in books]
+    def as_first_asked(self, asked: Asked) -> Question:
+        """A question with no answer in it, under the labels' present names."""
+        return Question(
+            asked.id,
+            asked.sentence,
+            self.pool.sentence(asked.sentence),
+            asked.start,
+            asked.end,
+            self.suggested(asked, self.labels),
+            kind=asked.kind,
+            annotator=asked.annotator,
+            node=self.labels.renamed(asked.node, self.asked_at[asked.id][1]),
+        )
 
     def waiting(self) -> Iterator[Asked]:
         """The questions, not released, that still have words to answer."""
+        answered = self.answered.tobytes()
         for asked in self.asked.values():
-            unanswered = asked.kind in SECOND_KINDS and not self.is_answered(asked)
-            unfinished = unanswered or not all(
-                self.annotations.known[self.words_of(asked)].tolist()
-            )
-            if asked.kind == "yes-no":
-                unfinished &= self.verdict(asked) is None
-            if unfinished and asked.id not in self.released:
+            if asked.id in self.released or asked.id in self.for_ruling:
+                continue
+            unfinished = 0 in answered[self.words_of(asked)]
+            if asked.kind in SECOND_KINDS:
+                unfinished |= not self.is_answered(asked)
+            if unfinished and not (asked.kind == "yes-no" and self.verdict(asked).is_given):
                 yield asked
 
     def words_of(self, asked: Asked) -> slice:
@@ -199,7 +187,7 @@ class History(Replay):
 
     def askable(self, kind: Kind) -> NDArray[np.bool_]:
         """The words that a new question of this kind may cover."""
-        askable, questions = ~self.annotations.known, list(self.asked.values())
+        askable, questions = ~self.answered, list(self.asked.values())
         if kind == "second-look":
             askable = self.annotations.eras > 0
             questions = questions[self._asked_before_new_label :]
@@ -210,8 +198,8 @@ class History(Replay):
             kept, askable = kept[askable[kept]], np.zeros_like(askable)
         askable[kept] = kind == "holdout"
         for asked in questions:
-            is_over = asked.kind == "yes-no" and self.verdict(asked) is not None
-            if asked.id not in self.released and not is_over:
+            is_over = asked.kind == "yes-no" and self.verdict(asked).is_given
+            if asked.id not in self.released and not is_over and asked.id not in self.for_ruling:
                 askable[self.words_of(asked)] = False
         return askable
 
@@ -219,25 +207,29 @@ class History(Replay):
         askable = {kind: self.askable(kind) for kind in {asked.kind for asked in plan}}
         return all(askable[asked.kind][self.words_of(asked)].all() for asked in plan)
 
-    def numbered(self, plan: list[Asked], annotator: str | None) -> list[Asked]:
-        """Planned questions, with the next ids."""
+    def numbered(
+        self, plan: list[Asked], annotator: str | None, spelt_in: LabelBook | None = None
+    ) -> list[Asked]:
+        """Planned questions, with the next ids. Labels may have changed since `spelt_in`."""
+        person = self.person(annotator) if annotator else None
+        if spelt_in and spelt_in != self.labels:
+            plan = [self._respelt(asked, spelt_in) for asked in plan]
         numbers = enumerate(plan, len(self.asked) + 1)
-        return [replace(asked, id=f"q{number}", annotator=annotator) for number, asked in numbers]
+        return [replace(asked, id=f"q{number}", annotator=person) for number, asked in numbers]
 
     @property
     def label_just_added(self) -> bool:
         """Whether nothing has been asked since the last label was added."""
         return self._asked_before_new_label == len(self.asked)
 
-    def _still_said(self, sentence: int, entries: list[Logged]) -> list[list[str]]:
-        return still_said(entries, self.pool.source(sentence), self.labels) if entries else []
+    def suggested(self, asked: Asked, labels: LabelBook) -> list[str]:
+        """A question's suggestion for each word of its sentence, spelt in these labels."""
+        size = self.pool.sentence_bounds.item(asked.sentence + 1) - self.words_of(asked).stop
+        region, then = asked.suggested, self.asked_at[asked.id][1]
+        if labels is not then:
+            region = [labels.respell(tag, then) for tag in region]
+        return [UNKNOWN] * asked.start + region + [UNKNOWN] * size
 
-    def _suggested(self, asked: Asked, labels: LabelBook) -> list[str]:
-        start, end = self.pool.sentence_bounds[asked.sentence : asked.sentence + 2]
-        then = self._spelt_in[asked.id][0]
-        region = [labels.respell(tag, then) for tag in asked.suggested]
-        return [UNKNOWN] * asked.start + region + [UNKNOWN] * (end - start - asked.end)
-
-    def _unseen(self, in_force: tuple[int, ...]) -> tuple[str, ...]:
-        seen = {self.labels.name_now(number) for number in in_force}
-        return tuple(name for name in self.labels.in_force if name not in seen)
+    def _respelt(self, asked: Asked, then: LabelBook) -> Asked:
+        suggested = [self.labels.respell(tag, then) for tag in asked.suggested]
+        return replace(asked, suggested=suggested, node=self.labels.renamed(asked.node, then))

@@ -1,58 +1,32 @@
 """Replaying a project's log, event by event."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from seqal.annotations import Annotations
 from seqal.corpus import Corpus, Indices
-from seqal.labels import Label, LabelBook
-from seqal.questions import Answer, Kind, Mark
-from seqal.store.answers import AnswerLog
+from seqal.labels import LabelBook
+from seqal.questions import DEFAULT_ANNOTATOR
+from seqal.store import events
+from seqal.store.answers import AnswerLog, folded
 from seqal.store.checkpoints import Checkpoint
-from seqal.store.database import EventKind, Transaction
-from seqal.store.hints import Guess, MachineLabel
+from seqal.store.database import Transaction
+from seqal.store.events import Asked, LogRow, storable
+from seqal.store.hints import MachineLabel
 from seqal.store.texts import Row, StoredCorpus
 from seqal.store.views import Bookmark
 from seqal.tagged import TaggedCorpus
-from seqal.tagset import UNKNOWN
-
-
-@dataclass(frozen=True)
-class Asked:
-    """A question as the log keeps it. `suggested` covers the region alone."""
-
-    sentence: int
-    start: int
-    end: int
-    suggested: list[str]
-    kind: Kind
-    id: str = ""
-    annotator: str | None = None
-    # For a yes-no question: what the words may be, and the ids of the labels under that.
-    node: str = ""
-    options: list[int] = field(default_factory=list)
-
-    @property
-    def place(self) -> tuple[int, int]:
-        return self.sentence, self.start
-
-    @classmethod
-    def about(cls, pool: Corpus, first: int, words: int, kind: Kind) -> Asked:
-        """A question with no suggestion, on so many words of the pool from the `first`."""
-        sentence = int(pool.sentence_of_word[first])
-        start = int(first - pool.sentence_bounds[sentence])
-        return cls(sentence, start, start + int(words), [UNKNOWN] * words, kind)
 
 
 class Replay:
-    """An event also clears what `History` has worked out from the state that it changes."""
+    """The facts in the log, with nothing worked out from them."""
 
     def __init__(self) -> None:
         self.last_event = 0
+        self.project_id = ""
+        # Whether the project's answers were already aggregated in an older format.
+        self.was_aggregated = False
         self.labels = LabelBook("spans")
         self._texts: list[Row] = []
         # The language whose rules split the first pool, if it was raw text.
@@ -66,29 +40,34 @@ class Replay:
         self.is_warm = False
         self.rounds = 0
         self.asked: dict[str, Asked] = {}
+        # The event in which each question was asked, and the labels that it was spelt in.
+        self.asked_at: dict[str, tuple[int, LabelBook]] = {}
+        # By event: the questions that were written out again, and the labels at that time.
+        self.recalls: dict[int, tuple[events.Recalled, LabelBook]] = {}
         self.released: set[str] = set()
-        self.scores: list[dict[str, Any]] = []
+        # The questions that were asked on the page, which may hand them to someone else.
+        self.on_page: list[str] = []
+        # The questions whose answers are rulings.
+        self.for_ruling: set[str] = set()
+        # The yes-no questions, grouped by the words and the labels that they are about.
+        self._yes_no: dict[tuple[int, ...], list[str]] = {}
+        self.scores: list[events.Scored] = []
         self.checkpoints: list[Checkpoint] = []
         self.bookmark = Bookmark()
         # The sentences of the documents that are kept from all training.
         self.holdout: Indices = np.zeros(0, np.int64)
         self.answers = AnswerLog()
-        # The labels that each question's suggestion was spelt in: when asked, and when recalled.
-        self._spelt_in: dict[str, list[LabelBook]] = {}
+        self._people = {DEFAULT_ANNOTATOR: DEFAULT_ANNOTATOR}
         self._asked_before_new_label = 0
-        # The questions that were asked on the page, which may hand them to someone else.
-        self.on_page: list[str] = []
         self._machine_labels: list[MachineLabel] = []
-        self._guesses: dict[object, Guess] = {}
-        self._guessed = 0
         self._label_sets: dict[tuple[int, ...], None] = {}
-        self._settled: Annotations | None = None
-        self._unsettled: set[int] = set()
 
     def catch_up(self, transaction: Transaction) -> None:
-        for event, kind, body in transaction.events_after(self.last_event):
-            self._apply(event, kind, body, transaction)
-            self.last_event = event
+        for row in transaction.events_after(self.last_event):
+            self._apply(row, transaction)
+            self.last_event = row.number
+        if self.answers.has_unplaced:
+            self.answers.place(self.pool)
 
     @cached_property
     def pool(self) -> Corpus:
@@ -101,87 +80,80 @@ class Replay:
             return iter([self.pool])
         return (StoredCorpus.of([text]) for text in self._texts)
 
-    def _apply(self, event: int, kind: EventKind, body: Any, transaction: Transaction) -> None:
-        if kind in ("labels", "pool", "answers", "undo"):
-            vars(self).pop("annotations", None)
-        if kind in ("labels", "pool"):
-            self._settled = None
-        if kind == "labels" or body.get("forget"):
-            self._guesses, self._guessed = {}, 0
-        if kind not in ("recall", "scores", "checkpoint", "bookmark"):
-            for derived in ("trainable", "unaudited", "audited", "touched"):
-                vars(self).pop(derived, None)
-        match kind:
-            case "labels":
-                entries = (Label(**entry) for entry in body["entries"])
-                labels = LabelBook(
-                    body["scheme"],
-                    tuple(replace(e, former_names=tuple(e.former_names)) for e in entries),
-                )
-                if len(labels.in_force) > len(self.labels.in_force):
+    def person(self, name: str, others: Iterable[str] = ()) -> str:
+        """A name as the log, or else `others`, first spelt it: `Ana` and `ana` are one person."""
+        tidy = " ".join(storable(name).split())
+        key = folded(tidy)
+        return self._people.get(key) or next((one for one in others if folded(one) == key), tidy)
+
+    def _apply(self, row: LogRow, transaction: Transaction) -> None:
+        match event := row.event:
+            case events.Answered():
+                self.answers.append(row, event)
+                self._label_sets[event.in_force] = None
+                self._meet([answer.annotator for answer in event.answers])
+            case events.QuestionsAsked():
+                self._take_questions(row.number, event)
+            case events.Undone() | events.Redone():
+                self.answers.set_live(row, event.answers, isinstance(event, events.Redone))
+            case events.Created():
+                self.project_id = event.id
+            case events.Migrated():
+                self.project_id, self.was_aggregated = event.id, event.was_aggregated
+            case LabelBook():
+                if len(event.in_force) > len(self.labels.in_force):
                     self._asked_before_new_label = len(self.asked)
-                if len(labels.in_force) != len(self.labels.in_force):
+                if len(event.in_force) != len(self.labels.in_force):
                     self.scores = []  # They were scores for another task.
-                self.labels, self._first_labels = labels, self._first_labels or labels
-            case "warm start":
+                self.labels, self._first_labels = event, self._first_labels or event
+            case events.WarmStarted():
                 self.is_warm = True
-            case "pool":
-                self._texts.append(transaction.get_text(body["text"]))
+            case events.TextAdded():
+                self._texts.append(transaction.get_text(event.text))
                 vars(self).pop("pool", None)
-                self.split_by = body.get("split_by", self.split_by)
-                self.copies |= {copy: range(*covers) for copy, *covers in body.get("copies", ())}
-            case "test" | "dev":
-                corpus = StoredCorpus.of([transaction.get_text(body["text"])])
-                self._held_out[kind] = TaggedCorpus(corpus, tuple(body["tags"]), self.labels.scheme)
-            case "round":
-                self.rounds += "via" not in body
-                if body.get("via") == "page":
-                    self.on_page += [asked["id"] for asked in body["questions"]]
-                self.asked |= {asked["id"]: Asked(**asked) for asked in body["questions"]}
-                self._spelt_in |= {asked["id"]: [self.labels] for asked in body["questions"]}
-            case "recall":
-                for question, cells in body["cells"].items():
-                    self.answers.recalled(question, body["file"], cells)
-                    self._spelt_in[question].append(self.labels)
-            case "answers":
-                for fields in body["answers"]:
-                    answer = _answer_of(fields)
-                    self.answers.append(answer, event, tuple(body["in_force"]))
-                    self._unsettled.add(answer.sentence)
-                self._label_sets[tuple(body["in_force"])] = None
-            case "undo":
-                self.answers.undo(body["answers"])
-                self._unsettled |= {
-                    self.answers.entries[n].answer.sentence for n in body["answers"]
-                }
-            case "release":
-                self.released.update(body["questions"])
-            case "scores":
-                self.scores.append(body)
-            case "machine labels":
-                self.synthetic = np.union1d(
-                    self.synthetic, np.array(body.get("written", ()), np.int64)
-                )
-                self._machine_labels = [
-                    *(
-                        one
-                        for one in self._machine_labels
-                        if one.answer.annotator != body.get("forget")
-                    ),
-                    *(
-                        MachineLabel(**one | {"answer": _answer_of(one["answer"])})
-                        for one in body["labels"]
-                    ),
-                ]
-            case "holdout":
-                self.holdout = np.union1d(self.holdout, body["sentences"])
-            case "checkpoint":
-                self.checkpoints.append(Checkpoint(**body))
-            case "bookmark":
-                self.bookmark = Bookmark(**body)
+                self.split_by = event.split_by or self.split_by
+                self.copies |= {copy: range(first, end) for copy, first, end in event.copies}
+            case events.ScoringSetAdded():
+                corpus = StoredCorpus.of([transaction.get_text(event.text)])
+                self._held_out[event.role] = TaggedCorpus(corpus, event.tags, self.labels.scheme)
+            case events.Recalled():
+                self.recalls[row.number] = event, self.labels
+            case events.Released():
+                self.released.update(event.questions)
+            case events.Scored():
+                self.scores.append(event)
+            case events.MachinesLabelled():
+                self.synthetic = np.union1d(self.synthetic, np.array(event.written, np.int64))
+                self._machine_labels += event.labels
+            case events.MachineForgotten():
+                kept = (one for one in self._machine_labels if one.labeler != event.labeler)
+                self._machine_labels = list(kept)
+            case events.HeldOut():
+                self.holdout = np.union1d(self.holdout, event.sentences)
+            case Checkpoint():
+                self.checkpoints.append(event)
+            case Bookmark():
+                self.bookmark = event
+
+    def _take_questions(self, number: int, event: events.QuestionsAsked) -> None:
+        names = [asked.id for asked in event.questions]
+        self.asked.update(zip(names, event.questions, strict=True))
+        self.asked_at.update(dict.fromkeys(names, (number, self.labels)))
+        self.rounds += event.via is None
+        if event.via == "page":
+            self.on_page += names
+        if event.via == "disputes":
+            self.for_ruling.update(names)
+        for asked in event.questions:
+            if asked.kind == "yes-no":
+                self._yes_no.setdefault(yes_no_key(asked), []).append(asked.id)
+        self._meet([asked.annotator for asked in event.questions if asked.annotator])
+
+    def _meet(self, names: list[str]) -> None:
+        for name in dict.fromkeys(names):
+            self._people.setdefault(folded(name), name)
 
 
-def _answer_of(fields: dict[str, Any]) -> Answer:
-    marks = tuple(Mark(*mark) for mark in fields["marks"])
-    fields = fields | {"marks": marks, "withdrawn": tuple(map(tuple, fields["withdrawn"]))}
-    return Answer(**fields)
+def yes_no_key(asked: Asked) -> tuple[int, ...]:
+    """Equal for yes-no questions that ask the same of the same words."""
+    return asked.sentence, asked.start, asked.end, *asked.options

@@ -27,6 +27,7 @@ class Row(NamedTuple):
     source_sizes: bytes
     metadata: bytes
     metadata_sizes: bytes
+    text_sizes: bytes
 
     @classmethod
     def of(cls, corpus: Corpus) -> Row:
@@ -34,12 +35,17 @@ class Row(NamedTuple):
         return cls(
             json.dumps(list(numbers)).encode(),
             np.fromiter(map(numbers.__getitem__, corpus.words), "<i4", len(corpus.words)).tobytes(),
-            _packed(np.diff(corpus.sentence_bounds)),
+            cls.sizes_between(corpus.sentence_bounds),
             corpus.sentence_keys.astype("<i8").tobytes(),
-            _packed(np.diff(corpus.document_bounds)),
+            cls.sizes_between(corpus.document_bounds),
             *_end_to_end(one and (one.text, one.offsets) for one in corpus.sources),
             *_end_to_end((one.id, one.fields) if one else None for one in corpus.metadata),
+            cls.sizes_between(corpus.text_bounds),
         )
+
+    @staticmethod
+    def sizes_between(bounds: Indices) -> bytes:
+        return _packed(np.diff(bounds))
 
 
 class _Lazy[Item](Sequence[Item]):
@@ -100,6 +106,7 @@ class StoredCorpus(Corpus):
 
     words: _Words
     stored_keys: bytes = b""
+    stored_text_sizes: bytes = b""
 
     @classmethod
     def of(cls, rows: Sequence[Row]) -> StoredCorpus:
@@ -120,6 +127,7 @@ class StoredCorpus(Corpus):
             _Values(joined("sources"), joined("source_sizes"), _source),
             _Values(joined("metadata"), joined("metadata_sizes"), _metadata),
             stored_keys=joined("sentence_keys"),
+            stored_text_sizes=joined("text_sizes"),
         )
 
     def words_at(self, places: Indices | slice) -> list[str]:
@@ -131,6 +139,10 @@ class StoredCorpus(Corpus):
     @cached_property
     def sentence_keys(self) -> Indices:
         return np.frombuffer(self.stored_keys, "<i8")
+
+    @cached_property
+    def text_bounds(self) -> Indices:
+        return _bounds(self.stored_text_sizes)
 
     @cached_property
     def word_types(self) -> Indices:

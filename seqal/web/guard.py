@@ -46,11 +46,15 @@ class Tokens:
         )
 
     def holder(self, token: str) -> str | None:
-        with suppress(ValueError):
-            name = bytes.fromhex(token.partition("-")[0]).decode()
-            if hmac.compare_digest(self.of(name).encode(), token.encode()):
-                return name
-        return None
+        name = name_in(token)
+        return name if hmac.compare_digest(self.of(name).encode(), token.encode()) else None
+
+
+def name_in(token: str) -> str:
+    """Whose a token says that it is, whether or not that is true."""
+    with suppress(ValueError):
+        return bytes.fromhex(token.partition("-")[0]).decode()
+    return ""
 
 
 class Guard:

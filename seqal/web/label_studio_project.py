@@ -25,7 +25,9 @@ from seqal.formats.tokenizing import Sentence
 from seqal.project import Project
 from seqal.project.answers import commit
 from seqal.questions import DEFAULT_ANNOTATOR, Reply
+from seqal.store import events
 from seqal.store.answers import Logged
+from seqal.store.database import Transaction
 from seqal.store.history import History
 from seqal.tagset import UNKNOWN, label_of
 from seqal.web.label_studio_config import LabelingConfig
@@ -42,6 +44,9 @@ class TaskText:
 
 
 class ServedProject(Project):
+    _route = "label-studio"
+    _counts_votes = False
+
     def __init__(self, path: StrPath) -> None:
         super().__init__(path)
         # The pool's documents and sentences, by their characters other than white space.
@@ -51,7 +56,11 @@ class ServedProject(Project):
     def progress(self) -> tuple[int, object]:
         """The log's length, and a value that changes whenever a model would."""
         with self._reading() as history:
-            return history.last_event, (history.trainable.digest, history.labels)
+            return history.last_event, (
+                history.answers.version,
+                history.trainable.digest,
+                history.labels,
+            )
 
     def index_pool(self) -> None:
         with self._reading() as history:
@@ -86,10 +95,10 @@ class ServedProject(Project):
         return TaskText(text, list(chain(*sentences)), corpus, range(len(corpus.words)))
 
     def take(self, name: str, work: Work, config: LabelingConfig) -> None:
-        """Log an annotation in place of its earlier version, with its text if that is new."""
+        """Log what is new in an annotation since its last version, with its text if that is new."""
         with self._lock:
             if own_value(work.data, QUESTION_KEY):
-                reader = TaskReader(finder(self), self.tagset.scheme, name)
+                reader = TaskReader(finder(self), self.tagset.scheme)
                 self._replace(name, work, [reader.reply(work)])
             elif work.state == "skipped":
                 self._replace(name, work, [])
@@ -99,8 +108,7 @@ class ServedProject(Project):
     def withdraw(self, names: set[str]) -> None:
         """Take back these annotations. What they had replaced stands again."""
         with self._writing() as (history, transaction):
-            if entries := _standing(names, history):
-                transaction.append("undo", {"answers": [entry.number for entry in entries]})
+            _undo(_standing(names, history), history, transaction)
 
     def _take_text(self, name: str, work: Work, text: str) -> None:
         with self._reading() as history:
@@ -121,7 +129,7 @@ class ServedProject(Project):
                 work.place,
                 tags if scheme == "spans" else [label_of(t, "spans") or UNKNOWN for t in tags],
                 sentence=place[index] if place else index,
-                file=name,
+                origin="adjudicated" if work.is_ground_truth else None,
             )
             for index, (_, tags) in enumerate(rows)
         ]
@@ -136,15 +144,15 @@ class ServedProject(Project):
                 first = len(history.pool)
                 replies = [replace(one, sentence=n) for n, one in enumerate(replies, first)]
                 self._extend_pool(new_text, transaction)
-            # Under a name with no past it is logged whole, so it outlives any other's deletion.
-            intake = Intake(history, name).check(replies)
-            person = work.annotator or DEFAULT_ANNOTATOR
-            intake.answers = [replace(answer, annotator=person) for answer in intake.answers]
-            earlier = _standing({name}, history)
-            if [entry.answer for entry in earlier] != intake.answers:
-                if earlier:
-                    transaction.append("undo", {"answers": [entry.number for entry in earlier]})
-                commit(intake, transaction)
+            kept = {one.question or one.sentence for one in replies if work.state != "skipped"}
+            outdated = [
+                entry
+                for entry in _standing({name}, history)
+                if entry.subject not in kept or entry.is_ruling != work.is_ground_truth
+            ]
+            _undo(outdated, history, transaction)
+            own = (replace(one, file=name, route="label-studio") for one in replies)
+            commit(Intake(history, work.annotator or DEFAULT_ANNOTATOR).check(own), transaction)
 
     def _copies(self, text: str, history: History) -> Iterator[tuple[range, list[Sentence]]]:
         """Each place where the pool has this text, with the pool's words as ranges of the text."""
@@ -165,8 +173,14 @@ def _any_blind(copies: list[tuple[range, list[Sentence]]], history: History) -> 
 
 
 def _standing(names: set[str], history: History) -> list[Logged]:
-    named = (entry for entry in history.answers.entries if entry.answer.file in names)
-    return [entry for entry in named if entry in history.answers.about(entry.answer.sentence)]
+    sent = (entry for entry in history.answers.live if entry.answer.route == "label-studio")
+    return [entry for entry in sent if entry.answer.file in names]
+
+
+def _undo(entries: list[Logged], history: History, transaction: Transaction) -> None:
+    if entries:
+        transaction.append(events.Undone([entry.number for entry in entries]))
+        history.catch_up(transaction)
 
 
 def _corpus(sources: list[Source]) -> Corpus:

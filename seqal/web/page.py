@@ -1,6 +1,5 @@
 """The page's server. Each handler parses, makes one call, and replies."""
 
-import hashlib
 import json
 import mimetypes
 from collections.abc import AsyncIterator, Sequence
@@ -15,11 +14,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from seqal.corpus import MAX_SENTENCE_LENGTH
 from seqal.errors import ProjectError
 from seqal.files import StrPath, write_text
-from seqal.project.browsing import Browser
+from seqal.project.browsing import Browser, Dealer
 from seqal.project.desk import Desk
 from seqal.project.machines import GUIDELINES
 from seqal.questions import DEFAULT_ANNOTATOR, Reply
-from seqal.web.guard import Tokens
+from seqal.store.answers import folded
+from seqal.web.guard import Tokens, name_in
 from seqal.web.hosting import new_app
 from seqal.web.trainer import Trainer
 
@@ -28,6 +28,10 @@ MAX_NAME_LENGTH = 100
 
 Short = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
 Skip = Annotated[int, Query(ge=0, le=10**9)]
+Number = Annotated[int, Field(ge=0, le=10**15)]
+Tags = Annotated[
+    list[Annotated[str, Field(max_length=1000)]], Field(max_length=MAX_SENTENCE_LENGTH)
+]
 
 
 class _Body(BaseModel):
@@ -36,15 +40,18 @@ class _Body(BaseModel):
 
 class Holding(_Body):
     held: Annotated[list[Short], Field(max_length=5000)] = []
+    # The questions whose cards the page would like again, in case their labels have changed.
+    shown: Annotated[list[Short], Field(max_length=20)] = []
 
 
 class Answering(_Body):
     key: Short
     question: Short | None = None
     sentence: int
-    tags: Annotated[
-        list[Annotated[str, Field(max_length=1000)]], Field(max_length=MAX_SENTENCE_LENGTH)
-    ]
+    tags: Tags
+    seen: Number | None = None
+    known: Tags | None = None
+    prefilled: Tags | None = None
     origin: Literal["typed", "accepted", "unsure", "adjudicated"] = "typed"
     verdict: bool | None = None
     is_first: bool = False
@@ -53,6 +60,12 @@ class Answering(_Body):
 
 class Undoing(_Body):
     key: Short
+
+
+class Withdrawing(_Body):
+    question: Short | None = None
+    sentence: Number
+    seen: Number
 
 
 class Naming(_Body):
@@ -71,12 +84,24 @@ class Rewriting(_Body):
 def _annotator(
     request: Request,
     name: Annotated[str, Query(max_length=MAX_NAME_LENGTH)] = "",
+    tab: Annotated[str, Query(max_length=MAX_NAME_LENGTH)] = "",
     project: str = "",
 ) -> str:
-    """A token's holder cannot go by another name."""
+    """A token's holder cannot go by another name. `tab` is whose the page was when it opened."""
+    desk: Desk = request.app.state.desk
     if project not in ("", request.app.state.identity):
         raise HTTPException(409, "the server now has another project; open its link in a new tab")
-    return str(request.state.holder or name.strip() or DEFAULT_ANNOTATOR)
+    if holder := request.state.holder:
+        if tab and folded(tab) != folded(holder):
+            raise HTTPException(409, f"this browser now has {holder}'s link; open {tab}'s again")
+        return desk.person(holder)
+    # A link keeps its name where the server asks for no token, as anyone may give any name there.
+    names = tab, _name_in_link(request), name.strip(), DEFAULT_ANNOTATOR
+    return desk.person(next(filter(None, names)))
+
+
+def _name_in_link(request: Request) -> str:
+    return name_in(request.headers.get("authorization", "").rpartition(" ")[2])[:MAX_NAME_LENGTH]
 
 
 Who = Annotated[str, Depends(_annotator)]
@@ -91,10 +116,11 @@ def make_page(
     tokens: Tokens | None = None,
     strategy: str = "auto",
     labelers: Sequence[str] = (),
+    is_team: bool = False,
 ) -> FastAPI:
+    """With `is_team`, even the first visitor must give a name."""
     # A slow view holds its own project's lock, and so never holds up an answer.
-    desk, cards, views = Desk(folder, strategy=strategy), Browser(folder), Browser(folder)
-    identity = hashlib.sha256(repr(desk.pool.words[:1000]).encode() + bytes(desk.path.resolve()))
+    desk, cards, views = Desk(folder, strategy=strategy), Dealer(folder), Browser(folder)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -106,7 +132,7 @@ def make_page(
             desk.close()
 
     app = new_app(tokens, MAX_REQUEST_BYTES)
-    app.router.lifespan_context, app.state.identity = lifespan, identity.hexdigest()[:16]
+    app.router.lifespan_context, app.state.desk, app.state.identity = lifespan, desk, desk.id
 
     def state(who: str) -> dict[str, Any]:
         tagset, trainer = cards.tagset, app.state.trainer
@@ -123,9 +149,21 @@ def make_page(
             "fault": trainer.fault,
         }
 
+    @app.get("/api/project")
+    def identify(request: Request) -> Response:
+        is_named = bool(request.state.holder or _name_in_link(request))
+        return _reply(identity=app.state.identity, is_named=is_named)
+
+    @app.post("/api/join")
+    def join() -> Response:
+        is_first = desk.claim_default_name() and not is_team
+        return _reply(name=DEFAULT_ANNOTATOR if is_first else None)
+
     @app.post("/api/state")
     def renew(who: Who, body: Holding) -> Response:
-        return _reply(answered=desk.renew(who, body.held), **state(who))
+        answered = desk.renew(who, {*body.held, *body.shown}, body.held)
+        fresh = [cards.card(one, who) for one in body.shown if one not in answered]
+        return _reply(answered=answered, cards=fresh, **state(who))
 
     @app.post("/api/next")
     def next_question(who: Who, body: Holding) -> Response:
@@ -139,13 +177,27 @@ def make_page(
         return _reply(**vars(desk.take(reply, who, body.is_first)))
 
     @app.post("/api/undo")
-    def undo(_: Who, body: Undoing) -> Response:
-        desk.take_back(body.key)
+    def undo(who: Who, body: Undoing) -> Response:
+        desk.take_back(body.key, who)
         return _reply()
+
+    @app.post("/api/withdraw")
+    def withdraw(who: Who, body: Withdrawing) -> Response:
+        desk.set_live(body.sentence, body.question, who, body.seen, is_live=False)
+        return _reply()
+
+    @app.post("/api/restore")
+    def restore(who: Who, body: Withdrawing) -> Response:
+        desk.set_live(body.sentence, body.question, who, body.seen, is_live=True)
+        return _reply()
+
+    @app.get("/api/card")
+    def card(who: Who, sentence: Skip, question: str = "", ruling: bool = False) -> Response:
+        return _reply(card=views.reopened(question or sentence, who, ruling))
 
     @app.post("/api/labels")
     def add_label(who: Who, body: Naming) -> Response:
-        desk.add_label(body.name.strip())
+        desk.add_label_by(body.name.strip(), who)
         return _reply(**state(who))
 
     @app.get("/api/progress")
@@ -159,13 +211,13 @@ def make_page(
         return _reply(total=total, cards=found)
 
     @app.get("/api/search")
-    def search(text: Annotated[str, Query(max_length=500)], skip: Skip = 0) -> Response:
-        total, found = views.search(text, skip)
+    def search(who: Who, text: Annotated[str, Query(max_length=500)], skip: Skip = 0) -> Response:
+        total, found = views.search(text, who, skip)
         return _reply(total=total, cards=found)
 
     @app.get("/api/disputes")
     def disputes() -> Response:
-        agreement, total, found = views.disputes()
+        agreement, total, found = views.agreement()
         rows = {
             label: [one.f1, one.predicted + one.support] for label, one in agreement.labels.items()
         }
@@ -178,7 +230,9 @@ def make_page(
     @app.post("/api/guidelines")
     def write_guidelines(_: Who, body: Rewriting) -> Response:
         if body.before != desk.guidelines:
-            raise ProjectError("someone has changed the guidelines; copy your text, and reload")
+            raise ProjectError(
+                "someone has changed the guidelines; reload to see their text beside yours"
+            )
         write_text(desk.path / GUIDELINES, body.text)
         return _reply()
 

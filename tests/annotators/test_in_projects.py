@@ -138,9 +138,7 @@ def test_priced_labelers_get_work_by_their_worth(new_project, oracle, truthful):
             project, project.ask("60w", labelers=[(blind, 0), (dear, 2), (truthful, 0.1)]), oracle
         )
     used = {
-        one.logged.answer.annotator
-        for one in Ranker(project.path)._history.guesses
-        if not one.logged.check
+        one.logged.labeler for one in Ranker(project.path)._history.guesses if not one.logged.check
     }
     assert used == {"truthful"} and project.labelers()["blind"].checked > 20
 

@@ -18,12 +18,12 @@ class Server:
     """`seqal annotate`, as a process of its own."""
 
     def __init__(self, folder, *options):
-        self._command = [sys.executable, "-m", "seqal", "annotate", str(folder), *options]
-        self.port = 0
+        self._folder, self._options, self.port = folder, options, 0
         self.start()
 
-    def start(self):
-        command = [*self._command, "--port", str(self.port)]
+    def start(self, folder=None):
+        command = [sys.executable, "-m", "seqal", "annotate", str(folder or self._folder)]
+        command += [*self._options, "--port", str(self.port)]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         self.link = self.process.stdout.readline().split()[-1]
         self.port = urlsplit(self.link).port

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 import seqal
 
+DOUBLE_PRESS_MS = 260
 SENTENCE = "Ali 😀 flew to New York City with Ana <script>alert(1)</script> today"
 
 
@@ -21,6 +22,7 @@ def press(page, *keys):
 def answer(page, *keys):
     """Press keys of which the last leads to another question, and return the one answered."""
     question = current(page)
+    page.wait_for_timeout(DOUBLE_PRESS_MS)
     press(page, *keys)
     expect(page.locator("#card")).not_to_have_attribute("data-question", question)
     expect(page.locator("#card")).to_be_visible()
@@ -189,7 +191,7 @@ def test_the_other_views_with_a_trained_model(new_project, small, serve, visit):
 
 def test_a_stale_tab_replaces_nothing_and_skipping_history_erases_nothing(whole_sentences, visit):
     project, server = whole_sentences(["Rome", "won"])
-    first, stale = visit(server), visit(server)
+    first, stale = visit(server), visit(server, "me")
     stale.route("**/api/state*", lambda route: route.abort())
     question = answer(first, "2", "Enter")
     assert current(stale) == question

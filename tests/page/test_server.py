@@ -110,6 +110,11 @@ def test_a_token_names_its_holder(project):
             f"{address}/api/state?name=ben", b"{}", {"Content-Type": "application/json"}
         )
         assert json.load(opener.open(asked))["annotator"] == "Zoë"
+        # A second link in one browser replaces the cookie under a tab that is already open.
+        opener.open(f"{address}/?token={tokens.of('ben')}").close()
+        asked.full_url = f"{address}/api/state?tab=Zo%C3%AB"
+        with pytest.raises(HTTPError, match="409"):
+            opener.open(asked)
     finally:
         running.should_exit = True
         thread.join()

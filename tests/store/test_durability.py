@@ -88,9 +88,7 @@ def test_the_log_is_append_only(project):
         connection.execute("DELETE FROM log")
 
 
-@pytest.mark.parametrize(
-    ("version", "remedy"), [(0, "restore"), (1, "older seqal"), (3, "upgrade")]
-)
+@pytest.mark.parametrize(("version", "remedy"), [(0, "restore"), (1, "restore"), (4, "upgrade")])
 def test_another_format_version_is_refused(project, version, remedy):
     with closing(sqlite3.connect(project.path / "project.sqlite")) as connection:
         connection.execute(f"PRAGMA user_version = {version}")

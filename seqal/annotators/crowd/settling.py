@@ -2,47 +2,44 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from seqal.annotations import Annotations
-from seqal.annotators.crowd.bootstrap import Teacher
-from seqal.annotators.crowd.methods import aggregate
-from seqal.annotators.crowd.result import Aggregate
 from seqal.annotators.crowd.votes import Votes
-from seqal.questions import SECOND_KINDS
+from seqal.corpus import Indices
 from seqal.store.history import History
+from seqal.store.resolution import final_tags
 
 
-def aggregate_answers(
-    history: History, people: Annotations, method: str, teacher: Teacher | None
-) -> Aggregate:
-    """Of the sentences that `people` knows. Rulings, reviews and second looks are final."""
-    votes, final = [], []
-    for sentence in people.answered.tolist():
-        # Whoever has ruled here may still correct that.
-        rulers: dict[str, set[int]] = {}
-        source = history.pool.source(sentence)
-        for entry, tags in history.said_about(sentence):
-            answer, asked = entry.answer, history.asked.get(entry.answer.question or "")
-            votes.append((answer.annotator, sentence, tags))
-            if answer.origin == "adjudicated" or (asked and asked.kind in SECOND_KINDS):
-                final.append((sentence, tags, ()))
-                rulers.setdefault(answer.annotator, set()).update(answer.words(source))
-            elif answer.annotator in rulers and rulers[answer.annotator] & answer.words(source):
-                final.append((sentence, tags, ()))
-    rulings = Annotations.from_answers(history.pool, people.tagset, final)
-    return aggregate(
-        Votes.from_answers(history.pool, people.tagset, votes, rulings), method, teacher
+def votes_on(history: History, sentences: Indices) -> Votes:
+    """What each person says of these sentences. Rulings, reviews and corrections are fixed."""
+    pool, tagset = history.pool, history.labels.tagset
+    blank = Annotations.empty(pool, tagset)
+    workers: dict[str, int] = {}
+    authors, firsts, counts, words, tags = ([] for _ in range(5))
+    for sentence, first in zip(
+        sentences.tolist(), pool.sentence_bounds[sentences].tolist(), strict=True
+    ):
+        found = history.resolution(sentence)
+        if not any(claim.said for claim in found.claims):
+            continue
+        for claim in found.claims:
+            authors.append(workers.setdefault(claim.person, len(workers)))
+            firsts.append(first)
+            counts.append(len(claim.said))
+            words += claim.said
+            tags += claim.said.values()
+        final = final_tags(found, history.asked, tagset, not history.was_aggregated)
+        for word, tag in final.items():
+            blank.tags[first + word] = tag
+    worker, shifts = (np.repeat(np.array(one, np.int64), counts) for one in (authors, firsts))
+    word, tag = np.array(words, np.int64) + shifts, np.array(tags, np.int64)
+    return Votes.of(pool, tagset, tuple(workers), worker, word, tag, replace(blank))
+
+
+def with_rulings_closed(aggregated: Annotations, votes: Votes) -> Annotations:
+    """Laid on again, a ruled entity is closed, and cuts off what others had added to it."""
+    ruled = votes.rulings
+    return aggregated.with_answers(
+        (sentence, ruled.sentence_tags(sentence), ()) for sentence in ruled.answered.tolist()
     )
-
-
-def settled(
-    history: History, people: Annotations, method: str, teacher: Teacher | None
-) -> Annotations:
-    """`people`, with the aggregate in place of the latest answer."""
-    if not people.words_labelled:
-        return people
-    found = aggregate_answers(history, people, method, teacher)
-    ruled = found.candidates.votes.rulings
-    # Laid on again, a ruled entity is closed, and cuts off what others had added to it.
-    rows = ruled.to_tagged().sentence_tags() if ruled.words_labelled else []
-    final = ((one, rows[one], ()) for one in ruled.answered.tolist())
-    return replace(people, tags=found.to_annotations().with_answers(final).tags)

@@ -64,12 +64,27 @@ class Votes:
             sentences.append(sentence)
         answered, tag = np.array(sentences, np.int64), np.array(said, np.int64)
         worker = np.repeat(np.array(authors, np.int64), lengths[answered])
-        word = corpus.words_of(answered)
+        return cls.of(
+            corpus, tagset, tuple(numbers), worker, corpus.words_of(answered), tag, rulings
+        )
+
+    @classmethod
+    def of(
+        cls,
+        corpus: Corpus,
+        tagset: TagSet,
+        workers: tuple[str, ...],
+        worker: Indices,
+        word: Indices,
+        tag: Indices,
+        rulings: Annotations | None = None,
+    ) -> Votes:
+        """From votes, oldest first, of which only each worker's last on a word is kept."""
         newest_first = np.flatnonzero(tag != NOT_KNOWN)[::-1]
         keys = (worker * len(corpus.words) + word)[newest_first]
         kept = np.sort(newest_first[np.unique(keys, return_index=True)[1]])
         rulings = rulings or Annotations.empty(corpus, tagset)
-        return cls(corpus, tagset, tuple(numbers), worker[kept], word[kept], tag[kept], rulings)
+        return cls(corpus, tagset, workers, worker[kept], word[kept], tag[kept], rulings)
 
     @cached_property
     def words(self) -> Indices:

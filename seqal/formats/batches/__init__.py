@@ -72,36 +72,33 @@ def read_batch(
     """The replies in a batch of any format. A part that cannot be read gives a fault."""
     path = reading.path
 
-    def from_tool(tool: str, works: Iterable[Work | Fault]) -> list[Reply | Fault]:
-        # Each export repeats the last under a new name. As this names no file, the log takes it
-        # for the last one, renamed, and what it repeats does not undo corrections made since.
-        origin = f"{tool}:{path.resolve()}"
-        return TaskReader(find, scheme, origin, accept_suggestions).replies(works, reading)
+    def from_tool(works: Iterable[Work | Fault]) -> list[Reply | Fault]:
+        return TaskReader(find, scheme, accept_suggestions).replies(works, reading)
 
     if reading.data.startswith((archive.SIGNATURE, _OLD_OR_LOCKED_WORKBOOK)):
         files = archive.unpacked(reading) if reading.data.startswith(archive.SIGNATURE) else {}
         if "xl/workbook.xml" in files:
             return sheet.replies(sheet.sheets_of_workbook(reading), find, reading)
         if exports := {name: data for name, data in files.items() if name.endswith(".jsonl")}:
-            return from_tool("doccano", doccano.works_in_archive(reading, exports))
+            return from_tool(doccano.works_in_archive(reading, exports))
         raise InputError(
             f"{path}: this cannot be read; save it as .xlsx with no password, or as CSV"
         )
 
-    text, file = reading.text.strip(), str(path.resolve())
+    text = reading.text.strip()
     lines = [(reading.place(number), line) for number, line in enumerate(reading.lines, 1)]
     if conll.recognises(reading.lines):
         plain = [(at, formulas.in_rows(formulas.unescaped, line, path)) for at, line in lines]
-        return conll.replies(plain, file)
+        return conll.replies(plain)
     if re.fullmatch(r"\[\s*\]", text):
         return []
     if re.search(rf'"{QUESTION_KEY}"\s*:', text):
         records = load(reading)
         tool = tool_of(records) or "doccano"
-        return from_tool(tool, works_in(reading, records, _TOOLS[tool].parse))
+        return from_tool(works_in(reading, records, _TOOLS[tool].parse))
     if text.startswith("{") or _EXTENSIONS.get(path.suffix.lower()) == "jsonl":
         if '"tags"' in text.lower() or not re.search(r'"text"\s*:', text):
-            return jsonl.replies(lines, file)
+            return jsonl.replies(lines)
     elif rows := sheet.sheet_of_csv(reading):
         return sheet.replies([rows], find, reading)
     raise InputError(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from seqal.errors import Fault, quote
-from seqal.formats.batches.showing import one_line
+from seqal.formats.batches.showing import one_line, point_in_log, remarks
 from seqal.questions import Question, Reply
 from seqal.tagset import OUTSIDE, UNKNOWN, is_span_tag
 
@@ -17,7 +17,7 @@ _INSTRUCTIONS = """\
 # with --accept-suggestions.
 # Tags: {tags}
 """
-_FIELD = re.compile(r"#\s*(id|sentence|kind|reviewed|answer) *[=:] *([^\t]*)", re.IGNORECASE)
+_FIELD = re.compile(r"#\s*(id|sentence|seen|kind|reviewed|answer) *[=:] *([^\t]*)", re.IGNORECASE)
 YES_OR_NO = dict.fromkeys(("yes", "y", "true", "x", "1"), True) | dict.fromkeys(
     ("no", "n", "false", "", "0"), False
 )
@@ -37,9 +37,9 @@ def _block(question: Question) -> str:
     lines = [f"# id = {question.id}", f"# sentence = {question.sentence}"]
     if question.kind != "label":
         lines.append(f"# kind = {question.kind}")
-    if question.earlier:
-        said = " ".join(question.earlier[question.start : question.end])
-        lines.append(f"# The earlier answer was {said}")
+    if question.seen is not None:
+        lines.append(f"# seen = {question.seen}")
+    lines += (f"# {remark}" for remark in remarks(question))
     if question.node:
         words = [*map(one_line, question.tokens)]
         words[question.start] = f"[{words[question.start]}"
@@ -66,7 +66,7 @@ class _Block:
     broken: bool = False
 
 
-def replies(lines: list[tuple[str, str]], file: str) -> Iterator[Reply | Fault]:
+def replies(lines: list[tuple[str, str]]) -> Iterator[Reply | Fault]:
     blocks: list[_Block] = []
     for place, line in lines:
         match = _field(line)
@@ -87,6 +87,7 @@ def replies(lines: list[tuple[str, str]], file: str) -> Iterator[Reply | Fault]:
             blocks[-1].broken = True
     for block in blocks:
         reviewed = block.fields.get("reviewed", "")
+        seen = point_in_log(block.fields.get("seen"))
         said = block.fields.get("answer", "").strip(" _")
         if said not in YES_OR_NO and said != UNKNOWN:
             yield Fault(block.place, f"the answer is {quote(said)}; write yes, no or ?")
@@ -96,7 +97,7 @@ def replies(lines: list[tuple[str, str]], file: str) -> Iterator[Reply | Fault]:
                 block.place,
                 None,
                 block.fields["id"],
-                file=file,
+                seen=seen,
                 verdict=verdict,
                 origin="unsure" if said == UNKNOWN else None,
             )
@@ -114,7 +115,7 @@ def replies(lines: list[tuple[str, str]], file: str) -> Iterator[Reply | Fault]:
                 YES_OR_NO[reviewed],
                 places,
                 context_is_unknown=True,
-                file=file,
+                seen=seen,
             )
 
 

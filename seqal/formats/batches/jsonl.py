@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from seqal.errors import Fault, quote
+from seqal.formats.batches.showing import point_in_log
 from seqal.questions import Question, Reply
 from seqal.tagset import UNKNOWN
 
@@ -17,8 +18,9 @@ def json_line(question: Question) -> str:
         record["tags"] = [None if tag == UNKNOWN else tag for tag in question.tags]
     if question.kind != "label":
         record["kind"] = question.kind
-    if question.earlier:
-        record["earlier"] = question.earlier
+    for name in ("earlier", "answers", "verdicts", "seen"):
+        if value := getattr(question, name):
+            record[name] = value
     if question.node:
         del record["tags"], record["suggested"]
         record |= {"node": question.node, "answer": question.verdict}
@@ -44,7 +46,7 @@ _JSON_FIELDS = {
 }
 
 
-def replies(lines: list[tuple[str, str]], file: str) -> Iterator[Reply | Fault]:
+def replies(lines: list[tuple[str, str]]) -> Iterator[Reply | Fault]:
     for place, line in lines:
         if not line.strip():
             continue
@@ -78,6 +80,6 @@ def replies(lines: list[tuple[str, str]], file: str) -> Iterator[Reply | Fault]:
                 record.get("tokens"),
                 record.get("suggested"),
                 bool(record.get("reviewed")),
-                file=file,
+                seen=point_in_log(record.get("seen")),
                 verdict=record.get("answer"),
             )

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 from seqal.errors import Fault, InputError, ProjectError, quote
 from seqal.formats.batches.conll import YES_OR_NO
-from seqal.formats.batches.showing import Finder, Shown, same_word
+from seqal.formats.batches.showing import Finder, Shown, point_in_log, same_word
 from seqal.formats.pools import Dialect, rows_of
 from seqal.formats.reading import Reading
 from seqal.formats.records import BadRecordError
-from seqal.questions import Reply
+from seqal.questions import Question, Reply
 
 _CONTEXT_WORDS = 10
-_ROW_ID = re.compile(r"(q\d{1,12})-w(\d{1,5})", re.IGNORECASE)
+_ROW_ID = re.compile(r"(q\d{1,12})-w(\d{1,5})(?:-s(\d{1,15}))?", re.IGNORECASE)
 _NEEDED = ("id", "word", "answer")
 _READ = (*_NEEDED, "before", "after", "suggestion", "accept")
 # What a spreadsheet takes for a number, a date, a formula or a truth value when it opens a CSV.
@@ -31,10 +31,11 @@ class _Row(NamedTuple):
     place: str
     suggestion: str
     answer: str | None
+    seen: int | None = None
 
 
-def row_id(question: str, word: int) -> str:
-    return f"{question}-w{word + 1}"
+def row_id(question: Question, word: int) -> str:
+    return f"{question.id}-w{word + 1}" + (f"-s{question.seen}" if question.seen else "")
 
 
 def context(shown: Shown, word: int) -> dict[str, str]:
@@ -108,14 +109,14 @@ def replies(sheets: Iterable[Sheet], find: Finder, reading: Reading) -> Iterator
         rows = by_question[question]
         absent = _Row(next(iter(rows.values())).place, "", None)
         whole = (rows.get(word, absent) for word in range(len(find(question).words)))
-        places, suggested, tags = zip(*whole, strict=True)
+        places, suggested, tags, _ = zip(*whole, strict=True)
         yield Reply(
             absent.place,
             tags,
             question,
             suggested=suggested,
             word_places=places,
-            file=str(reading.path.resolve()),
+            seen=min(row.seen or 0 for row in rows.values()) or None,
         )
 
 
@@ -175,4 +176,4 @@ def _row(place: str, cells: dict[str, str], find: Finder) -> tuple[str, int, _Ro
     if accept not in YES_OR_NO:
         raise BadRecordError(f"accept is {quote(cells['accept'])}; write yes, or leave it empty")
     answer = cells.get("answer") or (suggestion if YES_OR_NO[accept] else "")
-    return question, word, _Row(place, suggestion, answer or None)
+    return question, word, _Row(place, suggestion, answer or None, point_in_log(match[3]))

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from seqal.corpus import Corpus
 from seqal.formats.tokenizing import Range
-from seqal.questions import Question
+from seqal.questions import SECOND_KINDS, Question
+from seqal.tagset import OUTSIDE, UNKNOWN
 
 # XML cannot hold these, and databases refuse the first.
 _UNPRINTABLE = re.compile("[\x00-\x1f\ufffe\uffff]")
@@ -25,6 +26,43 @@ def same_word(given: str, word: str) -> bool:
         return unicodedata.normalize("NFKC", one_line(text)).casefold().replace('"', "")
 
     return given == word or plain(given) == plain(word)
+
+
+def point_in_log(value: object) -> int | None:
+    """A question's `seen`, as a file brings it back. One that is spoilt counts as missing."""
+    text = str(value).strip()
+    return int(text) if re.fullmatch("[0-9]{1,15}", text) else None
+
+
+def remarks(question: Question) -> list[str]:
+    """What people have already said of a question's sentence, a line for each thing."""
+    lines, earlier = [], question.earlier or []
+    if earlier and question.kind in SECOND_KINDS:
+        region = slice(question.start, question.end)
+        lines.append(f"The earlier answer was {' '.join(earlier[region])}")
+        earlier = list(earlier)
+        earlier[region] = [UNKNOWN] * len(earlier[region])
+    if set(earlier) - {UNKNOWN}:
+        lines.append(f"Already labelled here: {_marked(question.tokens, earlier)}")
+    for name, tags in question.answers.items():
+        lines.append(f"The answer of {one_line(name)}: {_marked(question.tokens, tags)}")
+    for name, verdict in question.verdicts.items():
+        said = {True: "yes", False: "no", None: "unsure"}[verdict]
+        lines.append(f"The answer of {one_line(name)}: {said}")
+    return lines
+
+
+def _marked(tokens: list[str], tags: list[str]) -> str:
+    """The labelled words, as in `Ana/B-PER joined ...`, with dots for those that are unknown."""
+    if set(tags) == {UNKNOWN}:
+        return "unsure"
+    parts = [
+        "..." if tag == UNKNOWN else one_line(word) + ("" if tag == OUTSIDE else f"/{tag}")
+        for word, tag in zip(tokens, tags, strict=True)
+    ]
+    return " ".join(
+        part for n, part in enumerate(parts) if not n or tags[n - 1 : n + 1] != [UNKNOWN] * 2
+    )
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Any, Literal
 
 from seqal.errors import Fault, ProjectError, quote
-from seqal.formats.batches.showing import Finder, Shown
+from seqal.formats.batches.showing import Finder, Shown, point_in_log, remarks
 from seqal.formats.entries import text_of
 from seqal.formats.gathering import Mark, as_whole, mark_fault, shown_mark
 from seqal.formats.overlaps import separate
@@ -23,6 +23,7 @@ from seqal.tagset import OUTSIDE, UNKNOWN, Scheme, Span, label_of, spans_of
 # Tools number tasks anew, so the question's id travels under a key of its own.
 QUESTION_KEY = "seqal_question"
 _SENT_KEY = "seqal_sent"
+_SEEN_KEY = "seqal_seen"
 
 # "unsent": never submitted, though the file may have been edited. "unsure": the tool does not say
 # whether anyone looked. "copied": a model's spans, made an annotation in bulk.
@@ -49,6 +50,10 @@ class Work:
     place: str = ""
 
     @property
+    def is_ground_truth(self) -> bool:
+        return self.rank[0] and self.state == "submitted"
+
+    @property
     def is_blank(self) -> bool:
         return self.state != "submitted" and not self.marks
 
@@ -72,10 +77,10 @@ def task_data(shown: Shown, spans: Sequence[Span]) -> Record:
     question, text = shown.question, shown.text
     start, end = shown.words[question.start][0], shown.words[question.end - 1][1]
     asked = f"{text[:start]}[[{text[start:end]}]]{text[end:]}"
-    if question.earlier:
-        said = " ".join(question.earlier[question.start : question.end])
-        asked += f" (The earlier answer was {said})"
-    return {"asked": asked, QUESTION_KEY: question.id, _SENT_KEY: _spelt(spans)}
+    asked += "".join(f" ({remark})" for remark in remarks(question))
+    # doccano needs the same keys on every line, so this one is there even when it says nothing.
+    own = {QUESTION_KEY: question.id, _SENT_KEY: _spelt(spans), _SEEN_KEY: question.seen or 0}
+    return {"asked": asked} | own
 
 
 def _spelt(spans: Sequence[Span]) -> str:
@@ -162,11 +167,10 @@ def _word_spans(shown: Shown, work: Work) -> list[Span]:
 
 @dataclass
 class TaskReader:
-    """Turns work into replies. `origin` names the export in the project's log."""
+    """Turns work into replies."""
 
     find: Finder
     scheme: Scheme
-    origin: str
     accept_suggestions: bool = False
     untouched: set[str] = field(default_factory=set)
 
@@ -179,7 +183,8 @@ class TaskReader:
             None,
             question.id,
             context_is_unknown=True,
-            file=self.origin,
+            origin="adjudicated" if work.is_ground_truth else None,
+            seen=point_in_log(own_value(work.data, _SEEN_KEY)) or None,
             annotator=work.annotator,
         )
         if work.state == "skipped" and set(question.tags or ()) <= {UNKNOWN}:
@@ -204,12 +209,15 @@ class TaskReader:
 
     def _tags(self, shown: Shown, spans: list[Span], is_whole: bool) -> list[str | None]:
         tags: list[str | None] = []
-        for index, earlier in enumerate(shown.question.tags or [UNKNOWN] * len(shown.words)):
+        question = shown.question
+        rows = [question.tags or [UNKNOWN] * len(shown.words), *question.answers.values()]
+        for index, earlier in enumerate(zip(*rows, strict=True)):
             if is_whole and self.scheme == "spans" and shown.is_asked(index):
                 tags.append(OUTSIDE)
             else:
                 # A span that is no longer there is taken back.
-                tags.append(UNKNOWN if is_whole and label_of(earlier, self.scheme) else None)
+                was_marked = any(label_of(tag, self.scheme) for tag in earlier)
+                tags.append(UNKNOWN if is_whole and was_marked else None)
         for start, end, label in spans:
             first, stop = touched(shown.words, start, end)
             for index in range(first, stop):

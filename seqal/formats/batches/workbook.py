@@ -12,7 +12,8 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from seqal.errors import ConfigError
 from seqal.files import staged
 from seqal.formats.batches.sheet import context, row_id
-from seqal.formats.batches.showing import Shown
+from seqal.formats.batches.showing import Shown, one_line
+from seqal.questions import Question
 from seqal.tagset import UNKNOWN, TagSet
 
 MAX_ROWS = 100_000
@@ -98,7 +99,7 @@ def _rows(shown: Shown) -> Iterator[dict[str, str]]:
     known = {"suggestion": question.suggested, "answer": question.tags, "earlier": question.earlier}
     for word in _words(shown):
         yield {
-            "id": row_id(question.id, word),
+            "id": row_id(question, word),
             **context(shown, word),
             "asked": "yes" if shown.is_asked(word) else "no",
             "accept": "",
@@ -106,4 +107,12 @@ def _rows(shown: Shown) -> Iterator[dict[str, str]]:
                 name: tags[word] if tags and tags[word] != UNKNOWN else ""
                 for name, tags in known.items()
             },
-        }
+        } | _differences(question, word)
+
+
+def _differences(question: Question, word: int) -> dict[str, str]:
+    """Where people differ on a word, `earlier` has each one's tag."""
+    said = {name: tags[word] for name, tags in question.answers.items()}
+    if len(set(said.values())) < 2:
+        return {}
+    return {"earlier": "; ".join(f"{one_line(name)}: {tag}" for name, tag in said.items())}

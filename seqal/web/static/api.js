@@ -1,6 +1,6 @@
 // Requests to the server, and what it last said of the project.
 
-const given = new URLSearchParams(location.search);
+export const given = new URLSearchParams(location.search);
 const TIMEOUT_MS = 15000;
 
 export const project = { labels: [], scheme: "spans" };
@@ -10,7 +10,9 @@ export class Refusal extends Error {}
 export async function request(path, { body, query = {}, timeout = TIMEOUT_MS } = {}) {
   const headers = { "Content-Type": "application/json" };
   if (given.has("token")) headers.Authorization = `Bearer ${given.get("token")}`;
-  const search = new URLSearchParams({ name: given.get("name") ?? "", project: project.identity ?? "", ...query });
+  // The server checks these, so that no answer goes to another project or under another name.
+  const known = { project: project.identity ?? "", tab: project.annotator ?? "" };
+  const search = new URLSearchParams({ name: given.get("name") ?? "", ...known, ...query });
   const response = await fetch(`api/${path}?${search}`, {
     method: body ? "POST" : "GET",
     body: JSON.stringify(body),

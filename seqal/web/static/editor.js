@@ -2,7 +2,8 @@
 
 import { byId, element } from "./dom.js";
 import { directionOf, draw, line, verdictOf } from "./sentence.js";
-import { firstTags, isPlain, labelled, overwritten, spansOf, UNKNOWN, unmarked } from "./tags.js";
+import { bringIntoView, look } from "./sight.js";
+import { isPlain, labelled, overlaid, overwritten, spansOf, UNKNOWN, unmarked } from "./tags.js";
 
 const PROMPTS = {
   audit: "A random sentence, to measure the model by. Label all of it.",
@@ -12,12 +13,61 @@ const PROMPTS = {
   review: "The model disputes the earlier answer.",
 };
 
+const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+
 export class Editor {
-  constructor(card) {
-    this.card = card;
-    this.tags = firstTags(card);
-    this.changes = [];
-    this.selection = spansOf(this.tags)[0] ?? { start: card.start, end: card.start + 1 };
+  // `visit` is set for a card that came from another view. `tags` are changes made earlier.
+  constructor(card, visit = null, tags = null) {
+    Object.assign(this, { card, visit, tags: tags ?? card.prefilled, seenWords: new Set() });
+    const first = card.open_words[0] ?? card.start;
+    const spans = spansOf(this.tags).filter((span) => span.end > first && span.start < (card.open_words.length ? first + 1 : card.end));
+    this.selection = spans[0] ?? { start: first, end: first + 1 };
+    this.changes = tags ? [[card.prefilled, this.selection]] : [];
+  }
+
+  get isChanged() {
+    return this.tags.some((tag, word) => tag !== this.card.prefilled[word]);
+  }
+
+  // The words that saving would say something new about.
+  get recorded() {
+    const { start, end, node, known } = this.card;
+    return [...this.tags.keys()].filter((word) => (node ? start <= word && word < end : this.tags[word] !== known[word]));
+  }
+
+  // If some of those have not been on screen, it shows the first of them in place of saving.
+  isAllSeen() {
+    look(this.seenWords);
+    const unseen = this.recorded.filter((word) => !this.seenWords.has(word));
+    if (!unseen.length) return true;
+    bringIntoView(unseen[0]);
+    look(this.seenWords);
+    byId("recording").textContent = "Not saved yet: these words were out of view. Read them, and then answer again.";
+    return false;
+  }
+
+  get prompt() {
+    const { card, visit } = this;
+    const ruled = card.ruled_by.length ? `${card.ruled_by.join(" and ")} ruled on this, and the ruling is shown. ` : "";
+    const task = card.is_ruling ? (ruled ? "Rule again" : "Give a ruling") : "Change the labels";
+    if (visit) return `${ruled}${task}. ${card.node ? "Y or N" : "Enter"} saves, and Esc leaves without saving.`;
+    const isWhole = card.end - card.start === card.tokens.length;
+    const verb = card.suggested.some((tag) => tag !== UNKNOWN) ? "Check" : "Label";
+    return PROMPTS[card.kind] ?? `${verb} ${isWhole ? "the sentence" : "the words in brackets"}.`;
+  }
+
+  get recording() {
+    const words = new Set(this.recorded);
+    const isNew = ({ start, end }) => this.tags.slice(start, end).some((_, word) => words.has(start + word));
+    const having = (tag) => [...words].filter((word) => this.tags[word] === tag).length;
+    const [marked, outside, withdrawn] = [spansOf(this.tags).filter(isNew).length, isPlain() ? 0 : having("O"), having(UNKNOWN)];
+    const parts = [
+      marked && (isPlain() ? counted(marked, "tag") : counted(marked, "entity", "entities")),
+      outside && `${counted(outside, "word")} as no entity`,
+      withdrawn && `that you take back your labels on ${counted(withdrawn, "word")}`,
+    ].filter(Boolean);
+    const rest = this.tags.includes(UNKNOWN) ? " Grey words stay unknown." : "";
+    return `Saving records ${parts.join(", and ") || "nothing new"}.${rest}`;
   }
 
   get entity() {
@@ -25,12 +75,9 @@ export class Editor {
     return spansOf(this.tags).find((span) => !isPlain() && span.start === start && span.end === end);
   }
 
-  show(prompt) {
+  show() {
     const { card } = this;
-    const isWhole = card.end - card.start === card.tokens.length;
-    const verb = card.suggested.some((tag) => tag !== UNKNOWN) ? "Check" : "Label";
-    byId("prompt").textContent =
-      card.node ? PROMPTS["yes-no"] : prompt ?? PROMPTS[card.kind] ?? `${verb} ${isWhole ? "the sentence" : "the words in brackets"}.`;
+    byId("prompt").textContent = this.prompt;
     byId("asking").textContent = card.node && `Is this ${card.node === "entity" ? "in any entity" : `in: ${card.node}`}?`;
     byId("label").classList.toggle("yes-no", Boolean(card.node));
     for (const side of ["before", "after"]) {
@@ -38,26 +85,33 @@ export class Editor {
       byId(side).replaceChildren(...texts.map((text) => element("p", { dir: directionOf(text) }, text)));
     }
     const others = Object.entries({ ...(card.earlier && { Earlier: card.earlier }), ...card.answers });
+    const verdicts = Object.entries({ ...card.verdicts, ...(card.node && card.ruled_by.length && { "The ruling": card.verdict }) });
     byId("others").replaceChildren(
+      ...verdicts.map(([name, verdict]) => element("p", { className: "note" }, `${name}: ${verdictOf(verdict)}`)),
       ...others.map(([name, tags]) => {
         const onclick = (event) => {
           event.currentTarget.blur();
-          this.change(firstTags({ ...card, tags }));
+          this.change(overlaid(card, card.prefilled, tags));
         };
-        const says = tags.every((tag) => tag === UNKNOWN) ? `${name}: ${verdictOf(card.verdicts[name])}` : name;
+        const says = tags.every((tag) => tag === UNKNOWN) ? `${name}: unsure` : name;
         return element("button", { className: "row", onclick, title: "Take this answer" }, element("small", {}, says), line(card, tags));
       }),
     );
     byId("card").dataset.question = card.id;
-    this.redraw();
+    byId("sentence").scrollTop = 0;
+    this.redraw(false);
+    if (byId("label").hidden) return;
+    bringIntoView(card.open_words[0] ?? card.start, card.open_words.at(-1) ?? card.end - 1);
+    look(this.seenWords);
   }
 
-  redraw() {
+  redraw(scrolls = true) {
     draw(byId("sentence"), this.card, this.tags);
-    this.select(this.selection);
+    byId("recording").textContent = this.card.node ? "" : this.recording;
+    this.select(this.selection, scrolls);
   }
 
-  select({ start, end }) {
+  select({ start, end }, scrolls = true) {
     this.selection = { start, end };
     if (this.card.node) return;
     const words = byId("sentence").querySelectorAll(".word");
@@ -68,7 +122,7 @@ export class Editor {
     for (const part of byId("sentence").querySelectorAll(".word, .gap, mark")) {
       part.classList.toggle("selected", mark ? part === mark : !part.matches("mark") && range.intersectsNode(part));
     }
-    words[end - 1].scrollIntoView({ block: "nearest" });
+    if (scrolls) words[end - 1].scrollIntoView({ block: "nearest" });
     byId("spoken").textContent = `${this.card.tokens.slice(start, end).join(" ")}: ${this.tags[start]}`;
   }
 
@@ -111,11 +165,13 @@ export class Editor {
     this.changes.push([this.tags, this.selection]);
     [this.tags, this.selection] = [tags, selection];
     this.redraw();
+    this.onChange();
   }
 
   undo() {
     [this.tags, this.selection] = this.changes.pop();
     this.redraw();
+    this.onChange();
   }
 }
 

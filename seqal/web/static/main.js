@@ -1,17 +1,21 @@
 // Starting up, switching views, and the keyboard.
 
-import { learn, project, request } from "./api.js";
+import { project } from "./api.js";
 import * as clock from "./clock.js";
 import { alert, button, byId, element } from "./dom.js";
 import { followPointer } from "./editor.js";
+import { join } from "./joining.js";
 import { labelByKey, openPalette, showLabels } from "./labels.js";
 import * as outbox from "./outbox.js";
 import { progress } from "./progress.js";
 import * as questions from "./questions.js";
+import { look } from "./sight.js";
 import { disputes, guidelines, history, search, trial } from "./views.js";
 
 const LONGEST_BEAT_MS = 5000;
 const SETTLING_MS = 1000;
+// The same key or button again within this time is a slip, and not a second answer.
+const DOUBLE_PRESS_MS = 250;
 const VIEWS = {
   label: ["Questions", "q"],
   progress: ["Progress", "p", progress],
@@ -22,6 +26,7 @@ const VIEWS = {
   trial: ["Try", "t", trial],
 };
 let shown = "label";
+let lastPress = {};
 
 async function open(name) {
   shown = name;
@@ -31,7 +36,7 @@ async function open(name) {
   byId("view").replaceChildren();
   document.activeElement.blur();
   if (!make) return questions.show();
-  questions.leave();
+  questions.park();
   clock.run(false);
   await Promise.race([outbox.settled(), new Promise((done) => setTimeout(done, SETTLING_MS))]);
   const parts = await make().catch((failure) => [element("p", {}, `This could not be loaded: ${failure.message}.`)]);
@@ -40,17 +45,22 @@ async function open(name) {
   if (name !== "guidelines") byId("view").querySelector("input, textarea, .row")?.focus();
 }
 
+const pressed = (name) => (lastPress = { name, at: performance.now() });
+
 // An answer to a card from another view leads back there.
-const answering = (action) => () => {
+const answering = (name, action) => () => {
+  if (lastPress.name === name && performance.now() - lastPress.at < DOUBLE_PRESS_MS) return;
+  pressed(name);
   const back = action();
   if (back) open(back);
 };
 const ACTIONS = [
-  ["Accept", "Enter", answering(questions.accept), "main tagging"],
-  ["Yes", "Y", answering(() => questions.decide(true)), "main verdict"],
-  ["No", "N", answering(() => questions.decide(false)), "main verdict"],
-  ["Unsure", "U", answering(() => questions.pass("unsure"))],
-  ["Skip", "S", answering(() => questions.pass("typed"))],
+  ["Accept", "Enter", answering("enter", questions.accept), "main tagging"],
+  ["Yes", "Y", answering("y", () => questions.decide(true)), "main verdict"],
+  ["No", "N", answering("n", () => questions.decide(false)), "main verdict"],
+  ["Unsure", "U", answering("u", () => questions.pass("unsure"))],
+  ["Skip", "S", answering("s", () => questions.pass("typed"))],
+  ["Withdraw", "W", answering("w", questions.withdraw), "withdrawing"],
   ["Undo", "Z", questions.undo],
   ["Context", "C", () => ["before", "after"].forEach((side) => byId(side).toggleAttribute("hidden"))],
   ["Keys", "?", () => byId("keys").showModal()],
@@ -92,7 +102,10 @@ function onKey(event) {
   const target = event.target.closest("dialog") ? document.body : event.target;
   const isUndo = keyOf(event) === "z";
   if (((event.ctrlKey || event.metaKey) && !isUndo) || event.altKey || document.querySelector("dialog[open]")) return;
-  if (key === "Escape") return open(questions.leave() ?? "label");
+  if (keyOf(event) !== lastPress.name) lastPress = {};
+  // Enter opens a card from a list, and a second one must not save it unread.
+  if (key === "Enter" && target.matches("#view .row")) pressed("enter");
+  if (key === "Escape") return open((shown === "label" && questions.leave()) || "label");
   const down = { ArrowDown: 1, ArrowUp: -1 }[key];
   if (shown !== "label" && down && target.matches("input, .row")) {
     event.preventDefault();
@@ -105,15 +118,17 @@ function onKey(event) {
 
 async function keepInTouch() {
   try {
-    const isFirst = !project.identity;
-    const { answered, ...state } = await request("state", { body: { held: clock.isAway() ? [] : questions.held() } });
-    learn(state);
-    questions.drop(answered);
-    if (isFirst) outbox.restore();
+    const isFirst = !project.annotator;
+    if (isFirst && !(await join())) return;
+    await questions.renew();
+    if (isFirst) {
+      outbox.restore();
+      questions.restore();
+    }
     alert("start");
     questions.fill();
   } catch (failure) {
-    if (!project.identity) alert("start", `The project could not be opened: ${failure.message}.`);
+    if (!project.annotator) alert("start", `The project could not be opened: ${failure.message}.`);
   }
   setTimeout(keepInTouch, Math.min(LONGEST_BEAT_MS, 300 * (project.lease_s ?? 5)));
 }
@@ -135,6 +150,10 @@ addEventListener("edit", ({ detail }) => {
   open("label");
 });
 addEventListener("keydown", onKey);
+addEventListener("pointerdown", ({ target }) => target.closest("#actions") || (lastPress = {}));
+for (const name of ["scroll", "resize"]) {
+  addEventListener(name, () => questions.editor() && look(questions.editor().seenWords), { capture: true, passive: true });
+}
 byId("who").onclick = () => byId("naming").showModal();
 byId("theme").onclick = (event) => {
   const theme = document.documentElement.dataset.theme;

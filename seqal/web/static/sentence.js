@@ -24,6 +24,7 @@ export function directionOf(text) {
 export function draw(target, card, tags) {
   const isPart = Boolean(card.node) || card.end - card.start < card.tokens.length;
   const isAsked = (word) => isPart && card.start <= word && word < card.end;
+  const open = new Set(card.open_words);
   const bracket = (text) => element("span", { className: "bracket", ariaHidden: "true" }, text);
   const gap = (word) =>
     card.spaced[word] && element("span", { className: isAsked(word) && isAsked(word + 1) ? "gap asked" : "gap" }, " ");
@@ -33,6 +34,7 @@ export function draw(target, card, tags) {
     shown.classList.toggle("asked", isAsked(index));
     shown.classList.toggle("inside", card.start <= index && index < card.end);
     shown.classList.toggle("unknown", tags[index] === UNKNOWN);
+    shown.classList.toggle("open", open.has(index));
     return shown;
   };
   const spans = new Map(spansOf(tags).map((span) => [span.start, span]));

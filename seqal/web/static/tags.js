@@ -21,13 +21,15 @@ export function spansOf(tags) {
 export const unmarked = (card, word) =>
   !isPlain() && !card.node && card.start <= word && word < card.end ? "O" : UNKNOWN;
 
-export const firstTags = (card) =>
-  card.tags?.some((tag) => tag !== UNKNOWN)
-    ? card.tags
-    : card.suggested.map((tag, word) => {
-        const earlier = card.start <= word && word < card.end ? card.earlier?.[word] : null;
-        return [tag, earlier].find((one) => one && one !== UNKNOWN) ?? unmarked(card, word);
-      });
+// The tags with another answer laid over them, wherever that says anything.
+export function overlaid(card, tags, answer) {
+  const touched = answer.map((tag) => tag !== UNKNOWN);
+  const merged = tags.map((tag, word) => (touched[word] ? answer[word] : tag));
+  for (const { start, end } of spansOf(tags).filter((span) => touched.slice(span.start, span.end).includes(true))) {
+    for (let word = start; word < end; word++) if (!touched[word]) merged[word] = unmarked(card, word);
+  }
+  return merged;
+}
 
 // New tags, with `tagAt` over the range, and any entity that it touches taken away.
 export function overwritten(card, tags, { start, end }, tagAt) {

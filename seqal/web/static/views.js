@@ -2,25 +2,26 @@
 
 import { request } from "./api.js";
 import { button, element, table } from "./dom.js";
+import { keep, kept } from "./drafts.js";
 import { directionOf, entity, line, verdictOf } from "./sentence.js";
 import { UNKNOWN } from "./tags.js";
 
 const note = (text) => element("p", { className: "note" }, text);
 const nameOf = (card) => card.id || `sentence ${card.sentence}`;
-const guidelinesDraft = {};
+const GUIDELINES = "seqal-guidelines";
 let searched = "";
 
-function row(card, back, origin, ...content) {
-  const onclick = () => dispatchEvent(new CustomEvent("edit", { detail: { card, back, origin } }));
+function row(card, back, ...content) {
+  const onclick = () => dispatchEvent(new CustomEvent("edit", { detail: { card, back } }));
   return element("button", { className: "row", onclick }, ...content);
 }
 
 async function listing(path, query, back, skip = 0) {
   const { cards, total } = await request(path, { query: { ...query, skip } });
   const rows = cards.map((card) => {
-    const tags = card.tags ?? card.suggested.map(() => UNKNOWN);
-    const isPassed = path === "history" && tags.every((tag) => tag === UNKNOWN);
-    return row(card, back, card.is_ruling ? "adjudicated" : "typed", element("small", {}, nameOf(card), isPassed && `, ${card.node && `${card.node}? `}${verdictOf(card.verdict)}`), line(card, tags));
+    const tags = card.known;
+    const isPassed = path === "history" && tags.slice(card.start, card.end).every((tag) => tag === UNKNOWN);
+    return row(card, back, element("small", {}, nameOf(card), isPassed && `, ${card.node && `${card.node}? `}${verdictOf(card.verdict)}`), line(card, tags));
   });
   const more = button("More", "", async () => more.replaceWith(...(await listing(path, query, back, skip + cards.length))));
   const heading = !skip && note(total ? `${total.toLocaleString()} in all. Open one to change its labels.` : "None.");
@@ -56,31 +57,42 @@ export async function disputes() {
   const { agreement, total, cards } = await request("disputes");
   const rates = Object.entries(agreement).map(([label, [f1, marks]]) => [label, (100 * f1).toFixed(1), String(marks)]);
   const answers = (card) =>
-    Object.entries(card.answers).flatMap(([name, tags]) => [element("small", {}, `${name}, ${card.id}`, card.node && `, ${card.node}? ${verdictOf(card.verdicts[name])}`), line(card, tags)]);
+    Object.keys({ ...card.answers, ...card.verdicts }).flatMap((name) => [
+      element("small", {}, `${name}, ${nameOf(card)}`, card.node && `, ${card.node}? ${verdictOf(card.verdicts[name])}`),
+      line(card, card.answers[name] ?? card.known),
+    ]);
   return [
     element("h2", {}, "Agreement"),
-    rates.length ? table([["Label", "F1 between people", "Marks compared"], ...rates]) : note("No two people have marked the same question yet."),
+    rates.length ? table([["Label", "F1 between people", "Marks compared"], ...rates]) : note("No two people have marked an entity in the same words yet."),
     element("h2", {}, `Waiting for a ruling: ${total}`),
-    ...cards.map((card) => row(card, "disputes", "adjudicated", answers(card))),
+    ...cards.map((card) => row(card, "disputes", answers(card))),
   ];
 }
 
 export async function guidelines() {
-  const draft = guidelinesDraft;
-  if (draft.text === draft.before) draft.text = draft.before = (await request("guidelines")).text;
+  const saved = (await request("guidelines")).text;
+  const earlier = kept(GUIDELINES).get("draft");
+  const draft = { text: earlier?.text ?? saved, before: saved };
+  const keepDraft = () => keep(GUIDELINES, "draft", draft.text !== draft.before && draft);
+  const theirs = earlier && ![earlier.before, earlier.text].includes(saved) && [
+    note("Someone has changed the guidelines since you began. Saving replaces their text, which is:"),
+    element("pre", { dir: "auto" }, saved),
+  ];
   const box = element("textarea", { value: draft.text, rows: 14, dir: "auto", maxLength: 100000, ariaLabel: "Guidelines", placeholder: "What each label covers, and how hard cases are decided." });
   const output = element("div", { role: "status" }, draft.text !== draft.before && note("Not saved."));
   box.oninput = () => {
     draft.text = box.value;
+    keepDraft();
     output.replaceChildren(note("Not saved."));
   };
   const save = latestInto(output, async () => {
     const body = { ...draft };
     await request("guidelines", { body });
     draft.before = body.text;
+    keepDraft();
     return [note("Saved for everyone.")];
   });
-  return [element("h2", {}, "Guidelines"), box, button("Save", "", save), output];
+  return [element("h2", {}, "Guidelines"), box, button("Save", "", save), output, ...(theirs || [])];
 }
 
 export async function trial() {
