@@ -19,7 +19,18 @@ from pathlib import Path
 from timing.bench import Bench
 
 # `commands` comes first, as it times the encoding of the pool that the others then share.
-SECTIONS = ("commands", "round", "tag", "fast", "crf", "reading", "page", "scale", "demo")
+SECTIONS = (
+    "commands",
+    "round",
+    "tag",
+    "fast",
+    "crf",
+    "reading",
+    "page",
+    "answers",
+    "scale",
+    "demo",
+)
 
 
 def run_section(name: str, given: argparse.Namespace) -> bool:
@@ -28,7 +39,14 @@ def run_section(name: str, given: argparse.Namespace) -> bool:
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, (out / f"{name}.md").open("w") as record:
         peers = (given.peers or out / "peers").resolve()
-        bench = Bench(given.data.resolve(), out, Path(scratch), peers, record)
+        bench = Bench(
+            given.data.resolve(),
+            out,
+            Path(scratch),
+            peers,
+            record,
+            given.baseline and given.baseline.resolve(),
+        )
         bench.say(f"\n## {name}")
         try:
             import_module(f"timing.{name}").run(bench)
@@ -48,6 +66,7 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default, all")
     parser.add_argument("--out", type=Path, default=Path("build/speed"))
     parser.add_argument("--peers", type=Path, help="the peers' environment; by default, in --out")
+    parser.add_argument("--baseline", type=Path, help="an older checkout, for `answers`")
     given = parser.parse_intermixed_args()
     if unknown := set(given.sections) - set(SECTIONS):
         parser.error(f"there is no section {min(unknown)!r}; choose from {', '.join(SECTIONS)}")

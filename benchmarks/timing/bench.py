@@ -29,6 +29,7 @@ class Bench:
     scratch: Path
     peers: Path
     record: TextIO
+    baseline: Path | None = None
     failures: list[str] = field(default_factory=list)
 
     def file(self, split: str) -> Path:
