@@ -96,7 +96,7 @@ def score(
     groups = np.unique(documents or (), return_inverse=True)[1]
     if groups.max(initial=-1) + 1 < _FEWEST_DOCUMENTS:
         groups = np.arange(len(truth))
-    shape = min(groups.max(initial=0) + 1, _MOST_GROUPS), 3
+    shape = min(int(groups.max(initial=0)) + 1, _MOST_GROUPS), 3
     cells: defaultdict[str, list[int]] = defaultdict(list)
     known = agreed = 0
     for true_tags, tags, group in zip(truth, predicted, groups.tolist(), strict=True):

@@ -1,3 +1,4 @@
+import os
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +12,11 @@ from seqal.simulation.oracle import Oracle
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """The processes that tests start treat warnings as the tests do."""
+    os.environ["PYTHONWARNINGS"] = ",".join(config.getini("filterwarnings"))
 
 
 @pytest.fixture(autouse=True)
@@ -42,6 +48,12 @@ def sample():
 @pytest.fixture(scope="session")
 def small(sample):
     return sample.select(np.arange(200))
+
+
+@pytest.fixture(scope="session")
+def separate():
+    """Tagged text that shares no sentence with the sample, to score on."""
+    return seqal.read(shipped("data") / "test.conll").select(np.arange(200))
 
 
 @pytest.fixture(scope="session")

@@ -226,10 +226,13 @@ def test_test_scores_are_kept(new_project, small, play):
     assert (point.f1, point.words_labelled) == (f1, project.status().words_labelled)
 
 
-def test_the_test_curve_is_of_round_models_alone(new_project, small, play):
-    project = new_project(test=small, settings={"training.steps": 10, "final.steps_times": 6})
+def test_the_test_curve_is_of_round_models_alone(new_project, separate, play):
+    # A round's model must stop well short of the final one, or rounding decides which is better.
+    brief = {"training.steps": 3, "training.words_per_step": 1000, "final.steps_times": 20}
+    project = new_project(test=separate, settings=brief)
     play(project, "300w")
     project.ask("20w")
     curve = project.status().curve
-    assert project.evaluate().f1 > curve[-1].f1
+    assert curve[-1].f1 == project.train(settings={"final.steps_times": 1}).evaluate(separate).f1
+    assert project.evaluate().f1 > curve[-1].f1 + 0.1
     assert project.status(update=True).curve == curve

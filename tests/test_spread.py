@@ -28,6 +28,8 @@ from seqal.spread.luggage import Carried
 
 LOOPBACK = "127.0.0.1"
 
+pytestmark = pytest.mark.skipif(sys.version_info >= (3, 15), reason="Ray has no build for it yet")
+
 
 @pytest.fixture(scope="module", autouse=True)
 def ray():
@@ -114,12 +116,6 @@ def test_unusable_addresses(ray, cli):
         error = cli("tag", "model", "in.conll", "--ray", address, code=1).err
     assert f"cannot join a Ray cluster at {address}" in error
     assert "give HOST:PORT" in cli("tag", "model", "in.conll", "--ray", "local", code=1).err
-
-
-def test_ray_is_not_installed(monkeypatch):
-    monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(ClusterError, match=r"seqal-ner\[ray\]"), workers("auto"):
-        pass
 
 
 def test_results_are_in_order_and_few_items_are_taken_ahead(spread):

@@ -5,7 +5,7 @@ the tagger. A bare loop stands in for its trainer, which would also log, evaluat
 """
 
 from functools import partial
-from itertools import product
+from itertools import batched, product
 from typing import Any
 
 import torch
@@ -21,7 +21,7 @@ HIDDEN = 256
 
 def in_batches(sentences: list[Sentence]) -> list[list[Sentence]]:
     ordered = sorted(sentences, key=len, reverse=True)
-    return [ordered[at : at + BATCH_SENTENCES] for at in range(0, len(ordered), BATCH_SENTENCES)]
+    return list(map(list, batched(ordered, BATCH_SENTENCES, strict=False)))
 
 
 def embed(embeddings: TransformerWordEmbeddings, sentences: list[Sentence]) -> None:

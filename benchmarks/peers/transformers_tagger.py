@@ -6,6 +6,7 @@ not charged for loading the model or for tokenizing a batch.
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import batched
 from typing import Any
 
 import torch
@@ -45,8 +46,7 @@ class Tagger:
 
     def train(self, sentences: Sentences, tags: list[list[int]], epochs: int) -> float:
         order, batches = [number for _, number in self.by_length(sentences)], []
-        for first in range(0, len(order), TRAINING_SENTENCES):
-            chosen = order[first : first + TRAINING_SENTENCES]
+        for chosen in batched(order, TRAINING_SENTENCES, strict=False):
             batch = self.encoded([sentences[number] for number in chosen])
             rows = [
                 [IGNORED if word is None else tags[number][word] for word in batch.word_ids(row)]

@@ -79,7 +79,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         # Imports make many objects and little garbage. Searching them slows the start and the exit.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        atexit.register(gc.freeze)
+        atexit.register(_skip_last_collection)
     notes = logging.StreamHandler(sys.stderr)
     logging.getLogger("seqal").addHandler(notes)
     try:
@@ -93,6 +93,12 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(f"{place}{error.strerror or error}; {remedy}")
     finally:
         logging.getLogger("seqal").removeHandler(notes)
+
+
+def _skip_last_collection() -> None:
+    """Unless a library built with nanobind is loaded, which reports what is left as leaks."""
+    if not any(kind.__module__ == "nanobind" for kind in type.__subclasses__(type)):
+        gc.freeze()
 
 
 def _fail(message: str) -> NoReturn:

@@ -64,7 +64,8 @@ def adapt_encoder(corpus: Corpus, out: Path, config: Config, overwrite: bool) ->
     if not rows or not held_rows:
         raise InputError(f"the text has no words that {config.encoder.name} can read")
     before = _mean_loss(model, held_rows, config)
-    words = min(config.adaptation.words, config.adaptation.passes * passages.sizes[taught].sum())
+    taught_words = int(passages.sizes[taught].sum())
+    words = min(config.adaptation.words, config.adaptation.passes * taught_words)
     words_read = _train(model, rows, int(words), config)
     after = _mean_loss(model, held_rows, config)
     if not np.isfinite(after):

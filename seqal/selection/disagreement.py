@@ -60,7 +60,7 @@ def thompson(proposal: Proposal) -> Iterator[Region]:
     shortlist = proposal.shortlist()
     posterior, regions = _narrowed(shortlist)
     draws = posterior.whole_samples(_MOST_DRAWS)
-    doubts = (regions.means(1 - one.marginals.max(1)) for one in draws)
+    doubts = (regions.means((1 - one.marginals.max(1)).astype(float)) for one in draws)
     taken = np.zeros(len(shortlist), bool)
     for _, scores in zip(range(len(shortlist)), cycle(doubts)):
         chosen = np.where(taken, -1, scores).argmax()

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seqal.selection.candidates import Scores, Vectors
 from seqal.selection.gradients import gradient_sketches
@@ -90,7 +91,9 @@ def least_like_the_answers(proposal: Proposal) -> Iterator[Region]:
     return best_first(replace(proposal, scores=odds.astype(float)))
 
 
-def _spread(vectors: Vectors, gaps: Scores, random: np.random.Generator | None) -> Iterator[int]:
+def _spread(
+    vectors: Vectors, gaps: NDArray[np.floating], random: np.random.Generator | None
+) -> Iterator[int]:
     """Points by their squared gap to those before: the greatest, or at `random` by it."""
     lengths = np.square(vectors).sum(1)
     chosen = int((lengths if random else gaps).argmax())

@@ -79,7 +79,7 @@ def predicted_loss(candidates: Candidates) -> Scores:
     rows = np.flatnonzero(answered.askable)
     tags = answered.annotations.tags[answered.words[rows]]
     chances = np.array([one.marginals[rows, tags] for one in answered.posterior.samples()])
-    losses = -np.log(chances.clip(_TINY)).mean(0)
+    losses = -np.log(chances.clip(_TINY)).mean(0, np.float32)
     known, asked = answered.posterior.hidden[rows], candidates.posterior.hidden
     return predict_loss(known, losses, asked, candidates.config).astype(float)
 

@@ -94,7 +94,8 @@ def spoilt(
             continue
         row[start:end], fault = [OUTSIDE] * (end - start), random.integers(3)
         if fault == 1 and len(tagset.labels) > 1:
-            label = random.choice([one for one in tagset.labels if one != label])
+            others = [one for one in tagset.labels if one != label]
+            label = others[random.integers(len(others))]
         elif fault == 2 and end - start > 1:
             end -= 1
         elif fault == 2 and row[end : end + 1] == [OUTSIDE]:

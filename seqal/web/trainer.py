@@ -61,7 +61,7 @@ class Trainer:
     def _spawn(self) -> None:
         # The process inherits this. One core is left to the server and the browser.
         for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-            os.environ.setdefault(name, str(max(1, min(8, (os.cpu_count() or 2) - 1))))
+            os.environ.setdefault(name, str(max(1, min(8, (os.process_cpu_count() or 2) - 1))))
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         arguments = self._desk.path.absolute(), *self._asking, theirs

@@ -51,7 +51,7 @@ def sheets_of_workbook(reading: Reading) -> list[Sheet]:
     sheets = []
     try:
         # It warns of the features that it would lose in saving, and nothing is saved.
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
             for sheet in load_workbook(io.BytesIO(reading.data), True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # Some programs record too small a size.
                 sheets.append(
