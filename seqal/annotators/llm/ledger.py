@@ -60,7 +60,7 @@ class Ledger:
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(self._path, _LOCK_WAIT_S)) as database, database:
+            with closing(sqlite3.connect(self._path, timeout=_LOCK_WAIT_S)) as database, database:
                 yield database
         except sqlite3.Error as error:
             raise StoreError(
