@@ -32,6 +32,7 @@ def main() -> None:
                 seeds=given.seeds,
                 settings=dict(given.settings),
                 cache=given.out / name / "cache",
+                whole_test=True,
             )
             for strategy, curve in curves(results).items():
                 rows[strategy] += map(curve.score, range(len(curve.budgets)))

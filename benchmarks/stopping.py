@@ -25,6 +25,7 @@ def main() -> None:
             seeds=given.seeds,
             settings=settings | dict(given.settings),
             cache=given.out / name / "cache",
+            whole_test=True,
         )
         for row in (*score_table(results), *stopping_table(results)):
             print_row(name, *row)

@@ -34,6 +34,7 @@ def print_scores(given: argparse.Namespace) -> None:
                 seeds=given.seeds,
                 settings={"simulation.round": size, **dict(given.settings)},
                 cache=given.out / corpus / "cache",
+                whole_test=True,
             )
             for name, curve in curves(results).items():
                 rows[name].append(curve.score(0))

@@ -38,7 +38,14 @@ def main() -> None:
     for start, source in {"warm": models[0], "cold": None}.items():
         out = given.out / given.target / f"{given.split}-{start}"
         results = seqal.simulate(
-            train, test, out, budgets=BUDGETS, seeds=given.seeds, warm_start=source, **shared
+            train,
+            test,
+            out,
+            budgets=BUDGETS,
+            seeds=given.seeds,
+            warm_start=source,
+            whole_test=True,
+            **shared,
         )
         for strategy, curve in curves(results).items():
             scores = map(curve.score, range(len(BUDGETS)))

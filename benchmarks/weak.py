@@ -32,6 +32,7 @@ def main() -> None:
             settings={"simulation.round": given.budgets[0], **dict(given.settings)},
             cache=given.out / given.corpus / "cache",
             labelers=labelers,
+            whole_test=True,
         )
         curve = curves(results)["auto"]
         print_row("with it" if labelers else "alone", *map(curve.score, range(len(given.budgets))))

@@ -28,6 +28,7 @@ def main() -> None:
             seeds=given.seeds,
             settings=crowd | dict(given.settings),
             cache=given.out / given.corpus / "cache",
+            whole_test=True,
         )
         print_row(each, method, curves(results)["random"].score(0))
 

@@ -2,16 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seqal.errors import counted, listed
 from seqal.tagset import UNKNOWN, Scheme, Span, spans_of
 
 MODES = {"spans": "exact spans, as conlleval reads them", "plain": "accuracy by word"}
+
+# On fewer entities than this, a score says too little to be a project's estimate.
+FEWEST_FOR_ESTIMATE = 10
 
 _DRAWS = 2000
 _MOST_GROUPS = 1000
@@ -71,16 +75,38 @@ def _weights(groups: int) -> NDArray[np.float64]:
 
 
 @dataclass(frozen=True)
+class Omitted:
+    """What a score leaves out: `sentences` that were trained on, and labels that one side lacks.
+
+    Only the gold text has the `other_labels`, and only the model or project the `absent_labels`.
+    """
+
+    sentences: int = 0
+    other_labels: tuple[str, ...] = ()
+    absent_labels: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        parts = {
+            f"{counted(self.sentences, 'sentence')} seen in training": self.sentences,
+            f"{listed(self.other_labels)}, which only the test text has": self.other_labels,
+            f"{listed(self.absent_labels)}, which the test text never uses": self.absent_labels,
+        }
+        return "; ".join(part for part, applies in parts.items() if applies)
+
+
+@dataclass(frozen=True)
 class Scores(Counts):
     """Micro-averaged scores. For plain tags, precision, recall and F1 all equal the accuracy."""
 
     accuracy: float
     mode: str
     labels: dict[str, Counts]
+    omitted: Omitted = field(default_factory=Omitted)
 
     def to_dict(self) -> dict[str, Any]:
         labels = {label: counts.to_dict() for label, counts in self.labels.items()}
-        return super().to_dict() | {"accuracy": self.accuracy, "mode": self.mode, "labels": labels}
+        own = {"accuracy": self.accuracy, "mode": self.mode, "omitted": asdict(self.omitted)}
+        return super().to_dict() | own | {"labels": labels}
 
 
 def score(

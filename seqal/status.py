@@ -10,6 +10,7 @@ from seqal.config import Config
 from seqal.errors import counted
 from seqal.evidence.curve import Curve, Estimate
 from seqal.evidence.stopping import Advice, advise
+from seqal.metrics import FEWEST_FOR_ESTIMATE, Omitted
 from seqal.selection.budget import Costs, Unit
 from seqal.selection.pace import speed
 from seqal.store.hints import Record, records_of
@@ -23,6 +24,7 @@ class Status:
 
     `seconds_spent` is each person's real time on the page.
     `estimate` is the last point of the `curve`: the latest model that has been scored.
+    `test_support` is the entities that the test set has to score on, less `test_omitted`.
     """
 
     sentences: int
@@ -43,6 +45,8 @@ class Status:
     estimate: Estimate | None
     curve: list[Estimate]
     advice: Advice
+    test_support: int | None
+    test_omitted: Omitted | None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -75,13 +79,21 @@ class Status:
             lines["Held out"] = (
                 f"{counted(self.holdout_words, 'word')}, {self.holdout_words_labelled:,} labelled"
             )
+        units = "entities" if self.scheme == "spans" else "words"
+        if self.test_support is not None:
+            notes = [f"Not scored: {self.test_omitted}."] if str(self.test_omitted) else []
+            if self.test_support < FEWEST_FOR_ESTIMATE:
+                notes.append(f"Too few {units} are left to score on, so the audit is used.")
+            if notes:
+                lines["Test set"] = " ".join(notes)
         if one := self.estimate:
             low, high = (f"{100 * end:.1f}" for end in one.interval)
-            units = "entities" if self.scheme == "spans" else "words"
             lines[self.measure] = (
                 f"{100 * one.f1:.1f} (90% interval {low} to {high}) on {one.support:,} "
                 f"{one.source} {units}, for the model of {counted(one.words_labelled, 'word')}"
             )
+            if one.source == "audit" and one.left_out:
+                lines[self.measure] += f". Not scored: {Omitted(one.left_out)}."
         return lines
 
 
@@ -111,6 +123,8 @@ def status_of(history: History, config: Config) -> Status:
         estimate=curve.points[-1] if curve.points else None,
         curve=curve.points,
         advice=_advice(history, config, curve, spent),
+        test_support=curve.test_set.support if curve.test_set else None,
+        test_omitted=curve.test_set.omitted if curve.test_set else None,
     )
 
 

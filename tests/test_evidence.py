@@ -37,8 +37,8 @@ def test_small_rounds_add_up_to_the_share_and_are_blind(project, play):
         assert (one.start, one.end, set(one.suggested)) == (0, len(one.tokens), {"?"})
 
 
-def test_a_project_with_a_test_set_has_no_audit_unless_it_is_set(new_project, small):
-    project = new_project(test=small)
+def test_a_project_with_a_test_set_has_no_audit_unless_it_is_set(new_project, separate):
+    project = new_project(test=separate)
     assert not audits(project.ask("500w", "random"))
     project.configure({"audit.share": 0.5})
     assert size(audits(seqal.Project.open(project.path).ask("500w", "random"))) > 400
@@ -154,6 +154,7 @@ def scored(*f1s):
             "words_labelled": 9,
             "effort_s": 1800 * 2**n,
             "source": "test",
+            "left_out": 0,
         }
         for n, f1 in enumerate(f1s)
     ]
@@ -258,8 +259,8 @@ def test_stream_reads_standard_input(cli, project, monkeypatch):
     assert project.status().questions_asked == 3
 
 
-def test_rounds_score_a_test_set(new_project, small, play):
-    project = new_project(test=small, settings={"stopping.target_f1": 0.05})
+def test_rounds_score_a_test_set(new_project, separate, play):
+    project = new_project(test=separate, settings={"stopping.target_f1": 0.05})
     play(project, "300w"), play(project)
     assert project.status().advice.rules == ["target"]
     project.merge_label("PER", "ORG")

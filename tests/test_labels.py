@@ -75,4 +75,5 @@ class TestAddingMidway:
 
     def test_old_outside_answers_do_not_stop_it_being_learned(self, project, small):
         project.add(labelled=small.select(np.arange(120, 200)))
-        assert project.evaluate(small.select(np.arange(120, 200))).labels["PER"].recall > 0.5
+        learned = project.train().evaluate(small.select(np.arange(120, 200)))
+        assert learned.labels["PER"].recall > 0.5

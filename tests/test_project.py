@@ -218,8 +218,8 @@ def test_training_under_other_settings_leaves_the_project_as_it_was(project, pla
     assert project.train().config == project.config
 
 
-def test_test_scores_are_kept(new_project, small, play):
-    project = new_project(test=small)
+def test_test_scores_are_kept(new_project, separate, play):
+    project = new_project(test=separate)
     play(project)
     f1 = project.evaluate().f1
     (point,) = seqal.Project.open(project.path).status().curve

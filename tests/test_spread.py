@@ -204,7 +204,7 @@ def test_tagging(address, model, small, cli, monkeypatch):
     assert cli("tag", "model", "in.conll", "--ray", address).out == expected
 
 
-def test_simulating(address, small, tiny, model, tmp_path, monkeypatch):
+def test_simulating(address, small, separate, tiny, model, tmp_path, monkeypatch):
     shutil.copytree(encoder_folder(model.config.encoder), tmp_path / "encoder")
     (tmp_path / "mine.py").write_text(
         "import dataclasses\n"
@@ -217,7 +217,7 @@ def test_simulating(address, small, tiny, model, tmp_path, monkeypatch):
     def simulate(out, **options):
         results = seqal.simulate(
             small,
-            small,
+            separate,
             out,
             strategies=["auto", "mine.py:Mine"],
             budgets=["150w"],

@@ -114,11 +114,11 @@ def test_found_entities_are_typed_first_and_exported(new_project, small, strateg
     assert [(n, *span) for n, tags in enumerate(typed) for span in spans_of(tags)] == spans
 
 
-def test_a_model_is_learnt_from_yes_and_no_alone(small, tiny, tmp_path):
+def test_a_model_is_learnt_from_yes_and_no_alone(small, separate, tiny, tmp_path):
     settings = tiny | {"tree": TREE, "simulation.round": "100q"}
     results = seqal.simulate(
         small,
-        small,
+        separate,
         tmp_path,
         strategies=["edc"],
         budgets=["100q", "600q"],

@@ -43,6 +43,9 @@ def simulate(
     config: o.Preset = "default",
     settings: o.Settings = None,
     ray: o.Ray = None,
+    whole_test: Annotated[
+        bool, Option("--whole-test", help="Also score test sentences that are in TRAIN.")
+    ] = False,
 ) -> None:
     """Compare strategies on a tagged corpus, and write a report. It resumes if it is stopped."""
     with seqal.show_progress():
@@ -60,6 +63,7 @@ def simulate(
             config=config,
             settings=o.parse_settings(settings),
             ray=ray,
+            whole_test=whole_test,
         )
     _print(results, out)
 
@@ -109,6 +113,8 @@ def _print(results: dict[str, Any], out: Path) -> None:
     full = results["full"]
     echo(f"{measure_name(results)}\n{o.aligned(score_table(results))}")
     echo(f"All labels ({full['effort_s'] / 3600:.1f} modelled hours): {100 * full['f1']:.1f}")
+    if results["not_scored"]:
+        echo(f"Not scored: {results['not_scored']}.")
     if results["config"]["simulation"]["stopping"]:
         stops = stopping_table(results)
         echo(o.aligned(stops) if len(stops) > 1 else "No stopping rule fired.")

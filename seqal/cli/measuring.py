@@ -90,7 +90,7 @@ def evaluate(
             project, other = seqal.Project.open(file if file and on_project else model), None
             if on_project and project.path.resolve() != model.resolve():
                 is_project = seqal.Project.exists(model)
-                other = seqal.Project.open(model).train() if is_project else seqal.load(model)
+                other = seqal.Project.open(model) if is_project else seqal.load(model)
             scores = project.evaluate_holdout(other) if holdout else project.evaluate(truth, other)
     echo(json.dumps(scores.to_dict(), indent=2) if as_json else _score_table(scores))
 
@@ -100,4 +100,7 @@ def _score_table(scores: Scores) -> str:
     for name, one in (*scores.labels.items(), ("all", scores)):
         figures = [f"{100 * x:.1f}" for x in (one.precision, one.recall, one.f1, *one.interval)]
         rows.append([name, *figures[:3], " to ".join(figures[3:]), f"{one.support:,}"])
-    return f"{o.aligned(rows)}\nMode: {scores.mode}. Word accuracy: {100 * scores.accuracy:.1f}."
+    lines = [o.aligned(rows), f"Mode: {scores.mode}. Word accuracy: {100 * scores.accuracy:.1f}."]
+    if omitted := str(scores.omitted):
+        lines.append(f"Not scored: {omitted}.")
+    return "\n".join(lines)

@@ -11,7 +11,8 @@ import numpy as np
 
 from seqal.corpus import Indices, bounds_of
 from seqal.evidence.truth import Truth
-from seqal.metrics import Scores, plausible_f1
+from seqal.gold import Gold, gold_test_set
+from seqal.metrics import FEWEST_FOR_ESTIMATE, Omitted, Scores, plausible_f1
 from seqal.store.checkpoints import GROWTH, Checkpoint
 from seqal.store.history import History
 from seqal.tagset import OUTSIDE, UNKNOWN
@@ -20,11 +21,16 @@ from seqal.tagset import OUTSIDE, UNKNOWN
 _LOOK_BACK = 3
 _FEWEST_ENTITIES = 20
 _HOPEFUL_QUANTILE = 0.9
+_NEARLY_ALL = 0.98
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """F1 with its 90% interval, for the model of that much labelling, on `support` entities."""
+    """F1 with its 90% interval, for the model of that much labelling, on `support` entities.
+
+    `left_out` counts the sentences that were not scored because they were trained on. It is None
+    for a logged score that was not checked for those.
+    """
 
     f1: float
     interval: tuple[float, float]
@@ -32,6 +38,7 @@ class Estimate:
     words_labelled: int
     effort_s: float
     source: Literal["audit", "test"]
+    left_out: int | None = None
 
 
 class _Stage(Protocol):
@@ -48,13 +55,26 @@ class Curve:
         self._checkpoints = _spaced(
             [one for one in history.checkpoints if one.words_labelled <= words]
         )
-        self._tested = _spaced(
-            [
-                replace(Estimate(**one), interval=tuple(one["interval"]))
-                for one in history.scores
-                if one["words_labelled"] <= words
-            ]
-        )
+        tested = [
+            replace(Estimate(**one), interval=tuple(one["interval"]))
+            for one in history.scores
+            if one["words_labelled"] <= words
+        ]
+        # Once the test set has been used up in training, the audit takes over.
+        is_usable = tested and tested[-1].support >= FEWEST_FOR_ESTIMATE
+        self._tested = _spaced(list(filter(self._is_fair, tested))) if is_usable else []
+
+    @cached_property
+    def test_set(self) -> Gold | None:
+        return gold_test_set(self._history)
+
+    def _is_fair(self, score: Estimate) -> bool:
+        """An unchecked score stands if next to none of its entities would now be left out."""
+        if score.support < FEWEST_FOR_ESTIMATE:
+            return False
+        if score.left_out is not None or not (gold := self.test_set):
+            return True
+        return gold.support >= _NEARLY_ALL * score.support and not gold.omitted.absent_labels
 
     @cached_property
     def points(self) -> list[Estimate]:
@@ -71,11 +91,12 @@ class Curve:
         for one in checkpoints:
             if one not in self._scores:
                 self._scores[one] = self.audit_scores(one)
-            if self._scores[one].support:
+            if self._scores[one].support >= FEWEST_FOR_ESTIMATE:
                 yield estimate_of(self._scores[one], one.words_labelled, one.effort_s, "audit")
 
     def audit_scores(self, checkpoint: Checkpoint, among: Iterable[int] | None = None) -> Scores:
-        return self._truth.score(self._predictions(checkpoint, among or self._truth.tags))
+        scores = self._truth.score(self._predictions(checkpoint, among or self._truth.tags))
+        return replace(scores, omitted=self._omitted_from_audit)
 
     def next_hour(self, speed: float = 1) -> tuple[float, float] | None:
         """The F1 that it should add, and a hopeful figure, if F1 is linear in log effort.
@@ -119,6 +140,16 @@ class Curve:
 
     @cached_property
     def _truth(self) -> Truth:
+        return Truth.of(self._history, self._unaided)
+
+    @cached_property
+    def _omitted_from_audit(self) -> Omitted:
+        answered = np.isin(self._unaided, self._history.annotations.complete)
+        return Omitted(int(answered.sum()) - len(self._truth.tags))
+
+    @cached_property
+    def _unaided(self) -> Indices:
+        """The audited sentences that nobody has answered with a suggestion in view."""
         audited = set(self._history.audited.tolist())
         helped = [
             one.sentence
@@ -128,7 +159,7 @@ class Curve:
             and self._history.is_answered(one)
             and set(one.suggested) != {UNKNOWN}
         ]
-        return Truth.of(self._history, np.setdiff1d(self._history.audited, helped))
+        return np.setdiff1d(self._history.audited, np.array(helped, np.int64))
 
     def _predictions(self, checkpoint: Checkpoint, wanted: Iterable[int]) -> dict[int, list[str]]:
         """Its tags for those of the sentences that it has, under today's label names."""
@@ -149,7 +180,8 @@ class Curve:
 def estimate_of(
     scores: Scores, words: int, effort_s: float, source: Literal["audit", "test"]
 ) -> Estimate:
-    return Estimate(scores.f1, scores.interval, scores.support, words, effort_s, source)
+    left_out = scores.omitted.sentences
+    return Estimate(scores.f1, scores.interval, scores.support, words, effort_s, source, left_out)
 
 
 def kappa(pairs: Sequence[tuple[str, str]]) -> float:

@@ -14,6 +14,7 @@ from seqal.annotations import Annotations
 from seqal.config import ADJUSTABLE, Config
 from seqal.corpus import Corpus
 from seqal.files import staged
+from seqal.gold import Gold, gold_dev_set
 from seqal.models.cache import trim
 from seqal.models.cached_features import CachedFeatures
 from seqal.models.features import Features
@@ -25,7 +26,6 @@ from seqal.models.tagger import Tagger
 from seqal.models.teaching import anchored, renamed, train_successor
 from seqal.models.training import Lesson
 from seqal.store.history import History
-from seqal.tagged import TaggedCorpus
 
 # With fewer answered words than this, a model moves only part of the way from its warm start.
 FULL_TRUST_WORDS = 400
@@ -177,9 +177,9 @@ class Learner:
             return self._source
         return renamed(self._source, names, self._config)
 
-    def _dev(self, history: History) -> tuple[TaggedCorpus, Features] | None:
-        dev = history.held_out("dev")
-        return (dev, self.features_of(dev.corpus, history)) if dev else None
+    def _dev(self, history: History) -> tuple[Gold, Features] | None:
+        dev = gold_dev_set(history)
+        return (dev, self.features_of(dev.tagged.corpus, history)) if dev else None
 
     def _load(self, path: Path, history: History) -> Tagger | None:
         try:

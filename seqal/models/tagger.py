@@ -14,7 +14,8 @@ from seqal.errors import ModelError
 from seqal.files import StrPath
 from seqal.formats import is_dataset
 from seqal.formats.given import Text, as_tagged
-from seqal.metrics import Scores, score
+from seqal.gold import Gold
+from seqal.metrics import Scores
 from seqal.models import hub, saving
 from seqal.models.beliefs import Beliefs
 from seqal.models.cached import SHARD_WORDS, CachedFeaturizer
@@ -59,7 +60,7 @@ class Tagger:
         config: Config,
         source: Tagger | None = None,
         lesson: Lesson | None = None,
-        dev: tuple[TaggedCorpus, Features] | None = None,
+        dev: tuple[Gold, Features] | None = None,
     ) -> Tagger:
         """Train a new network, or a copy of `source`'s. `dev` picks the best one along the way."""
         if source:
@@ -173,12 +174,11 @@ class Tagger:
         raw = RawTexts.split(texts, lang or tokenizer_language(self.language))
         return raw.entities(self.beliefs(raw.corpus))
 
-    def evaluate(self, truth: Text, features: Features | None = None) -> Scores:
-        truth = as_tagged(truth)
-        truth.require_tags(self.tagset.scheme, "the test text")
-        predicted = self.tag_corpus(truth.corpus, features)
-        tags = truth.sentence_tags(), predicted.sentence_tags()
-        return score(*tags, self.tagset.scheme, truth.corpus.document_of_sentence.tolist())
+    def evaluate(self, truth: Text | Gold, features: Features | None = None) -> Scores:
+        """Score on the labels that the model and the text share."""
+        if not isinstance(truth, Gold):
+            truth = Gold.checked(as_tagged(truth), self.tagset)
+        return truth.score(self.tag_corpus(truth.tagged.corpus, features))
 
     def posteriors(
         self, features: Features, known: Annotations | None = None

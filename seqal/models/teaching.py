@@ -6,12 +6,12 @@ import numpy as np
 
 from seqal.annotations import UNSEEN_LABEL_EVIDENCE, Annotations
 from seqal.config import Config
+from seqal.gold import Gold
 from seqal.models.features import Features, sample_sentences
 from seqal.models.kernels import Floats
 from seqal.models.network import Network
 from seqal.models.tagger import Tagger
 from seqal.models.training import Lesson
-from seqal.tagged import TaggedCorpus
 from seqal.tagset import OUTSIDE, TagSet, label_of
 
 # A sentence with an answer is fed this often, for each time that one with only soft labels is.
@@ -73,7 +73,7 @@ def train_successor(
     features: Features,
     annotations: Annotations,
     config: Config,
-    dev: tuple[TaggedCorpus, Features] | None,
+    dev: tuple[Gold, Features] | None,
 ) -> Tagger:
     """Another kind of model, from the answers and the round model's soft labels.
 

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from seqal.corpus import Corpus, Indices
+from seqal.duplicates import copies_among
 from seqal.errors import SeqalError
 from seqal.evidence.truth import Truth
+from seqal.gold import trained_sentences
 from seqal.project.core import Core
 from seqal.store.history import History
 from seqal.tagset import UNKNOWN
@@ -56,7 +58,9 @@ def _counts(tagger: Tagger, project: Core, history: History) -> Iterator[Indices
 
     for tagged in filter(None, map(history.held_out, ("test", "dev"))):
         if may_be_random(tagged):
-            yield counts_on(tagger, features_of(tagged.corpus), np.arange(len(tagged)), tagged.tags)
+            is_trained = copies_among(tagged.corpus, history.pool, trained_sentences(history))
+            if len(new := np.flatnonzero(~is_trained)):
+                yield counts_on(tagger, features_of(tagged.corpus), new, tagged.select(new).tags)
     sentences, tags = _whole(Truth.of(history, history.holdout, history.audited))
     if tags:
         yield counts_on(tagger, features_of(history.pool), sentences, tags)

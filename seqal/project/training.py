@@ -1,19 +1,23 @@
 """A project's models, and how good they are."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from seqal.config import ConfigSource
-from seqal.corpus import Indices, distinct
+from seqal.corpus import Corpus, Indices, distinct
+from seqal.duplicates import copies_among
 from seqal.errors import ProjectError
 from seqal.evidence.curve import Curve, estimate_of
 from seqal.evidence.stopping import Advice
 from seqal.evidence.truth import Truth
-from seqal.metrics import Scores
+from seqal.gold import Gold, require_shared_label, trained_sentences, under_labels
+from seqal.metrics import Omitted, Scores
 from seqal.project.confusion import with_confusion
 from seqal.project.encoding import Encoding
 from seqal.selection.blind import AUDITS_AHEAD, audit_order
@@ -26,6 +30,8 @@ if TYPE_CHECKING:
     from seqal.formats.given import Text
     from seqal.models.posterior import Posterior
     from seqal.models.tagger import Tagger
+
+logger = logging.getLogger("seqal")
 
 # A checkpoint tags a fixed sample, to compare models on, and the sentences that the audit will
 # soon reach, so that an early model is scored on later answers too.
@@ -67,11 +73,18 @@ class Training(Encoding):
                     transaction.append("checkpoint", vars(checkpoint))
             return status_of(history, self.config)
 
-    def evaluate(self, test: Text | None = None, model: Tagger | None = None) -> Scores:
-        """Score the project's model, or another, on `test`.
+    def evaluate(
+        self,
+        test: Text | None = None,
+        model: Tagger | Training | None = None,
+        *,
+        whole_test: bool = False,
+    ) -> Scores:
+        """Score the project's model, another model or another project's, on `test`.
 
         By default that is the project's test set, or else its held-out documents, or else, for its
-        own model, its audit.
+        own model, its audit. Only the project's labels count, and no sentence that it trains on,
+        unless `whole_test` keeps those, as published benchmarks do.
         """
         from seqal.formats.given import as_tagged
 
@@ -79,29 +92,48 @@ class Training(Encoding):
             truth = history.held_out("test") if test is None else as_tagged(test)
             if truth is None:
                 return self._score_blind(history, model)
-            if model:
-                return model.evaluate(truth)
-            if test is None:
+            if not model:
+                self._require_answers()
+            truth.require_tags(history.labels.scheme, "the test text")
+            gold = Gold.of(truth, history.labels)
+            gold = gold if whole_test else gold.new_to(history)
+            if test is None and not model:
                 self._keep_test_score()
-            return self._score(history, self._final_tagger(history), truth)
+            has_blind = history.has_holdout_answers or (len(history.audited) and not model)
+            if test is None and not gold.support and has_blind:
+                logger.warning("The test set has nothing left to score on; using blind answers.")
+                return self._score_blind(history, model)
+            if not model:
+                return self._score(history, gold.supported(), final=True)
+            if isinstance(model, Training) and not whole_test:
+                gold = gold.without(*model._trained_on())
+            return self._other_tagger(model, history).evaluate(gold.supported())
 
-    def evaluate_holdout(self, model: Tagger | None = None) -> Scores:
+    def evaluate_holdout(self, model: Tagger | Training | None = None) -> Scores:
         """Score the project's model, or another, on what is answered of the held-out documents."""
         with self._reading() as history:
             truth = Truth.of(history, history.holdout, history.audited)
-            if not truth.tags:
+            answered = np.intersect1d(history.holdout, history.annotations.complete)
+            if not len(answered):
                 raise ProjectError(
                     f"{self.path} has no answered held-out sentences to score on; set some aside "
                     "with `seqal holdout`, and ask them with `seqal query --strategy holdout`"
                 )
-            model, documents = (
-                model or self._final_tagger(history),
-                history.pool.select(history.holdout),
+            documents = history.pool.select(history.holdout)
+            scored = np.isin(history.holdout, list(truth.tags))
+            if isinstance(model, Training):
+                scored &= ~copies_among(documents, *model._trained_on())
+            if not scored.any():
+                raise ProjectError(
+                    f"every answered held-out sentence of {self.path} is also training text, or "
+                    "nearly so; hold out more with `seqal holdout`, or name a tagged file"
+                )
+            tagger = self._other_tagger(model, history) if model else self._final_tagger(history)
+            tags = under_labels(tagger.tag_corpus(documents), history.labels).sentence_tags()
+            scores = truth.score(
+                dict(compress(zip(history.holdout.tolist(), tags, strict=True), scored))
             )
-            history.annotations.to_tagged().require_tags(model.tagset.scheme, "the held-out text")
-            return truth.score(
-                dict(zip(history.holdout.tolist(), model.tag(documents), strict=True))
-            )
+            return replace(scores, omitted=Omitted(len(answered) - int(scored.sum())))
 
     @cached_property
     def _language(self) -> str:
@@ -120,12 +152,22 @@ class Training(Encoding):
         self._require_answers()
         return self._learner.tagger(history, final=True)
 
-    def _score(self, history: History, tagger: Tagger, truth: TaggedCorpus) -> Scores:
-        return tagger.evaluate(truth, self._learner.features_of(truth.corpus, history))
+    def _other_tagger(self, model: Tagger | Training, history: History) -> Tagger:
+        tagger = model.train() if isinstance(model, Training) else model
+        require_shared_label(tagger.tagset, history.labels)
+        return tagger
+
+    def _trained_on(self) -> tuple[Corpus, Indices]:
+        with self._reading() as history:
+            return history.pool, trained_sentences(history)
+
+    def _score(self, history: History, gold: Gold, final: bool = False) -> Scores:
+        tagger = self._learner.tagger(history, final)
+        return tagger.evaluate(gold, self._learner.features_of(gold.tagged.corpus, history))
 
     def _point(self, history: History, test: TaggedCorpus) -> dict[str, Any]:
         """Always the round's model: a final one among them would pass for a gain, then a stall."""
-        scores = self._score(history, self._learner.tagger(history), test)
+        scores = self._score(history, Gold.of(test, history.labels).new_to(history))
         return vars(estimate_of(scores, *self._progress(history), "test"))
 
     def _keep_test_score(self) -> None:
@@ -138,7 +180,7 @@ class Training(Encoding):
                 with self._writing() as (_, transaction):
                     transaction.append("scores", point)
 
-    def _score_blind(self, history: History, model: Tagger | None) -> Scores:
+    def _score_blind(self, history: History, model: Tagger | Training | None) -> Scores:
         if model or history.has_holdout_answers:
             return self.evaluate_holdout(model)
         self.status(update=True)

@@ -9,6 +9,7 @@ from seqal.config import Config
 from seqal.corpus import Indices, bounds_of, expand
 from seqal.duplicates import Lookalikes
 from seqal.errors import ProjectError
+from seqal.metrics import FEWEST_FOR_ESTIMATE
 from seqal.selection.budget import Budget, Costs
 from seqal.store.history import History
 from seqal.store.replay import Asked
@@ -21,7 +22,8 @@ _CATCH_UP = 2
 
 def audit_share(history: History, config: Config) -> float:
     if config.audit.share == "auto":
-        return 0 if history.held_out("test") else DEFAULT_AUDIT_SHARE
+        is_used_up = history.scores and history.scores[-1]["support"] < FEWEST_FOR_ESTIMATE
+        return 0 if history.held_out("test") and not is_used_up else DEFAULT_AUDIT_SHARE
     return config.audit.share
 
 

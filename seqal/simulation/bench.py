@@ -58,7 +58,7 @@ class Bench:
         rows = enumerate(self.train.sentence_tags())
         with self._project(self.config.seed, labelled=self.train) as project:
             project.configure({"crowd.method": "latest"})
-            scores = project.evaluate(self.test)
+            scores = project.evaluate(self.test, whole_test=True)
             return {
                 "f1": scores.f1,
                 "words_labelled": project.status().words_labelled,

@@ -12,6 +12,7 @@ from seqal import founding, progress
 from seqal.config import ADJUSTABLE, Config, ConfigSource, load_config
 from seqal.errors import ConfigError
 from seqal.files import StrPath, write_text
+from seqal.gold import Gold
 from seqal.models.sources import Source
 from seqal.selection.budget import Budget
 from seqal.selection.finding import find_strategy, fingerprint
@@ -45,12 +46,14 @@ def simulate(
     cache: StrPath | None = None,
     labelers: Sequence[object] = (),
     ray: str | None = None,
+    whole_test: bool = False,
 ) -> dict[str, Any]:
     """Label `train` with an oracle, score on `test` at each budget, and write a report in `out`.
 
     Returns what results.json holds. What is not given comes from the `simulation` settings. Seeds
     count up from the config's. `out` keeps finished runs and, with no `cache`, the features.
-    `ray` is the address of a cluster that shares out the runs.
+    `ray` is the address of a cluster that shares out the runs. Test sentences that are also in
+    `train` are left out, unless `whole_test` keeps them, as published benchmarks do.
     """
     from seqal.simulation.report import render_report
 
@@ -74,7 +77,14 @@ def simulate(
     if ray is not None and labelers:
         raise ConfigError("labelers keep their accounts on this machine; drop --labeler or --ray")
     train.require_tags(train.scheme, "the training text")
-    test.require_tags(train.scheme, "the test text")
+    # Every run is scored on the same sentences, so none that a run could label is among them.
+    gold = Gold.checked(test, train.tagset)
+    gold = gold if whole_test else gold.without(train.corpus).supported()
+    test = gold.tagged
+    if dev:
+        dev.require_tags(train.scheme, "the dev text")
+        dev = Gold.of(dev, train.tagset).without(test.corpus).tagged
+        dev = dev if dev.tagset.labels else None
     schedule = Schedule.of(grid, next(iter(points.values())).unit, len(train.tags))
     as_run = {
         "strategies": [one.name for one in chosen[next(iter(named))]],
@@ -127,6 +137,7 @@ def simulate(
             ]
 
     results = next(iter(presets.values())) | {"scheme": train.scheme, "runs": runs}
+    results["not_scored"] = str(gold.omitted)
     if grid.presets:
         results["presets"] = presets
     results["summary"] = summarise(results)

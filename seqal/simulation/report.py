@@ -39,6 +39,8 @@ def render_report(results: dict[str, Any]) -> str:
         ),
         reports.table(measure_name(results), score_table(results)),
     ]
+    if results["not_scored"]:
+        parts.append(reports.text(f"Not scored: {results['not_scored']}."))
     if len(gaps := _gap_table(results)) > 1:
         parts.append(reports.table("Against random, paired by seed, with 90% intervals", gaps))
     parts.append(reports.table("Effort", _effort_table(results)))

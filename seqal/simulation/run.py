@@ -106,7 +106,7 @@ class Run:
             began = time.perf_counter()
             project.train()
             self._wait_s += time.perf_counter() - began
-            scores = project.evaluate(test)
+            scores = project.evaluate(test, whole_test=True)
         is_audited = project.config.audit.share not in (0, "auto")
         now, by_label = project.status(update=is_audited), scores.labels if scores else {}
         return Point(

@@ -56,12 +56,12 @@ def test_the_aggregate_is_trained_on_and_a_ruling_overrides_it(cli, new_project,
     assert project.train().evaluate(truth).f1 == 0
 
 
-def test_simulated_workers_are_each_paid(small, tiny, tmp_path):
+def test_simulated_workers_are_each_paid(small, separate, tiny, tmp_path):
     def words(each):
         settings = tiny | {"simulation": {"workers": 5, "answers_each": each}}
         results = seqal.simulate(
             small,
-            small,
+            separate,
             tmp_path,
             strategies=["random"],
             budgets=["900w"],

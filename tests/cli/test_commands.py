@@ -14,8 +14,14 @@ def pool(small, tmp_path):
     return "pool.conll"
 
 
-def test_a_whole_project(cli, pool, tiny_options, oracle, small):
-    cli("init", "p", "--pool", pool, "--test", pool, *tiny_options)
+@pytest.fixture
+def gold(separate, tmp_path):
+    seqal.write(separate, tmp_path / "gold.conll")
+    return "gold.conll"
+
+
+def test_a_whole_project(cli, pool, gold, tiny_options, oracle, small):
+    cli("init", "p", "--pool", pool, "--test", gold, *tiny_options)
     cli("encode", "p")
     for _ in range(2):
         cli("query", "p", "--budget", "10min", "--out", "b.jsonl")
@@ -29,7 +35,7 @@ def test_a_whole_project(cli, pool, tiny_options, oracle, small):
     cli("export", "p", "--out", "answers.conll")
     assert sum(tag != "?" for tag in seqal.read("answers.conll").tags) == status["words_labelled"]
     cli("train", "p", "--out", "model")
-    scores = json.loads(cli("evaluate", "model", pool, "--json").out)
+    scores = json.loads(cli("evaluate", "model", gold, "--json").out)
     assert 0.3 < scores["f1"] < 1
     assert f"{100 * scores['f1']:.1f}" in cli("evaluate", "p").out
     assert f"{100 * scores['f1']:.1f} (90% interval" in cli("status", "p").out
@@ -104,11 +110,11 @@ def test_mistakes_get_one_line(cli, project, pool, command, message):
     assert message in line
 
 
-def test_simulate_and_train_on_a_file(cli, pool, tiny_options):
-    options = ("--test", pool, "--strategy", "mnlp", "--budget", "50w,3%", "--seeds", 1)
+def test_simulate_and_train_on_a_file(cli, pool, gold, tiny_options):
+    options = ("--test", gold, "--strategy", "mnlp", "--budget", "50w,3%", "--seeds", 1)
     assert "3%" in cli("simulate", pool, *options, "--out", "s", *tiny_options).out
     cli("train", pool, "--out", "m", *tiny_options)
-    scores = json.loads(cli("evaluate", "m", pool, "--json").out)
+    scores = json.loads(cli("evaluate", "m", gold, "--json").out)
     assert scores["f1"] == json.loads(Path("s/results.json").read_text())["full"]["f1"]
 
 

@@ -74,10 +74,12 @@ def test_an_edited_task_trains_a_new_model(new_project, text, naming, edit):
 
 
 @pytest.mark.parametrize("key", KEYS)
-def test_a_simulation_runs_again_after_an_edit(key, text, naming, edit, tmp_path, monkeypatch):
+def test_a_simulation_runs_again_after_an_edit(
+    key, text, separate, naming, edit, tmp_path, monkeypatch
+):
     def simulate():
         grid = {"strategies": ["random"], "budgets": ["50w"], "seeds": 1}
-        seqal.simulate(text, text, tmp_path / "out", settings=naming(key), **grid)
+        seqal.simulate(text, separate, tmp_path / "out", settings=naming(key), **grid)
 
     simulate()
     monkeypatch.setattr(Bench, "__call__", lambda *_: 1 / 0)

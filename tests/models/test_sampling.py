@@ -40,10 +40,12 @@ def test_samples_repeat_and_disagree_where_the_model_errs(encoder, method, small
     assert np.array_equal(bald(SimpleNamespace(posterior=again)), scores)
 
 
-def test_what_a_model_cannot_give_is_refused_before_any_work(new_project, small, tmp_path):
+def test_what_a_model_cannot_give_is_refused_before_any_work(
+    new_project, small, separate, tmp_path
+):
     silent = {"head": {"dropout": 0, "feature_dropout": 0, "input_noise": 0}}
     with pytest.raises(ConfigError, match="all alike"):
-        seqal.simulate(small, small, tmp_path / "out", strategies=["bald"], settings=silent)
+        seqal.simulate(small, separate, tmp_path / "out", strategies=["bald"], settings=silent)
     with pytest.raises(ConfigError, match="lstm decoder cannot"):
         new_project(config="shen").ask("5q", "etal")
     with pytest.raises(ConfigError, match="finetuned"):

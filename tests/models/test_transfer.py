@@ -187,11 +187,11 @@ def test_a_dev_set_picks_the_best_weights(new_project, small, monkeypatch):
     assert final.f1 == max(scores.f1 for scores in seen[:-1])
 
 
-def test_a_simulation_can_fix_its_first_set_and_its_rounds(small, tiny, tmp_path):
+def test_a_simulation_can_fix_its_first_set_and_its_rounds(small, separate, tiny, tmp_path):
     settings = tiny | WORD_LEVEL | {"simulation.round": "200w", "training.steps": 10}
     results = seqal.simulate(
         small,
-        small,
+        separate,
         tmp_path,
         strategies=["mnlp", "bald"],
         budgets=["1%", "500w"],

@@ -78,9 +78,9 @@ def test_a_tagger_that_says_per_everywhere_reveals_only_outside(
 
 
 @pytest.mark.parametrize(("budgets", "message"), [("1h 500w", "one unit"), ("2h 1h", "rising")])
-def test_bad_budgets_are_refused_before_any_work(small, tmp_path, budgets, message):
+def test_bad_budgets_are_refused_before_any_work(small, separate, tmp_path, budgets, message):
     with pytest.raises(ConfigError, match=message):
-        seqal.simulate(small, small, tmp_path / "out", budgets=budgets.split())
+        seqal.simulate(small, separate, tmp_path / "out", budgets=budgets.split())
     assert not (tmp_path / "out").exists()
 
 
@@ -135,10 +135,10 @@ def longest(candidates):
 """
 
 
-def test_a_grid_resumes_unless_something_changed(cli, small, tiny, tmp_path):
+def test_a_grid_resumes_unless_something_changed(cli, small, separate, tiny, tmp_path):
     def calls(*more, code=0):
         (tmp_path / "calls").write_text("")
-        options = ["--config", "grid.toml", "--test", "pool.conll", "--out", "out", "--set"]
+        options = ["--config", "grid.toml", "--test", "test.conll", "--out", "out", "--set"]
         cli(
             "simulate",
             "pool.conll",
@@ -150,6 +150,7 @@ def test_a_grid_resumes_unless_something_changed(cli, small, tiny, tmp_path):
         return set((tmp_path / "calls").read_text())
 
     seqal.write(small.select(np.arange(40)), "pool.conll")
+    seqal.write(separate.select(np.arange(40)), "test.conll")
     for name, text in {"grid.toml": GRID, "mine.py": MINE, "kill": ""}.items():
         (tmp_path / name).write_text(text)
     assert calls(code=130) == {"f"}
@@ -173,11 +174,17 @@ def test_a_grid_resumes_unless_something_changed(cli, small, tiny, tmp_path):
     assert calls(*only) == {"f"}
 
 
-def test_an_object_as_a_strategy_with_an_audit_and_stopping(small, tiny, tmp_path):
+def test_an_object_as_a_strategy_with_an_audit_and_stopping(small, separate, tiny, tmp_path):
     strategy = seqal.Strategy("mine", score=lambda candidates: candidates.types)
     settings = tiny | {"audit.share": 0.3, "simulation.stopping": True, "stopping.budget": "250w"}
     results = seqal.simulate(
-        small, small, tmp_path, strategies=[strategy], budgets=["500w"], seeds=1, settings=settings
+        small,
+        separate,
+        tmp_path,
+        strategies=[strategy],
+        budgets=["500w"],
+        seeds=1,
+        settings=settings,
     )
     (run,) = results["runs"]
     assert 250 <= run["stops"]["budget"]["words_labelled"] < 400
