@@ -94,6 +94,11 @@ class Status:
             )
             if one.source == "audit" and one.left_out:
                 lines[self.measure] += f". Not scored: {Omitted(one.left_out)}."
+        elif self.words_labelled:
+            lines[self.measure] = (
+                f"no estimate until a model is scored on at least {FEWEST_FOR_ESTIMATE} "
+                f"audit or test {units}"
+            )
         return lines
 
 
@@ -133,14 +138,19 @@ def advice_of(history: History, config: Config) -> Advice:
 
 
 def _advice(history: History, config: Config, curve: Curve, spent: dict[Unit, float]) -> Advice:
-    holdout = history.annotations.known[history.pool.words_of(history.holdout)]
+    pool, annotations, effort = history.pool, history.annotations, config.effort
+    holdout = annotations.known[pool.words_of(history.holdout)]
+    words = len(pool.words) - int(np.count_nonzero(~holdout))
+    sentences_left = len(pool) - len(np.union1d(annotations.complete, history.holdout))
+    word_s = effort.word_s + effort.entity_s * annotations.entity_rate
     return advise(
         curve,
         spent,
-        len(history.pool.words) - int(np.count_nonzero(~holdout)),
+        words,
         config.stopping,
         speed(history, config.effort),
         history.new_and_unseen,
+        effort.question_s * sentences_left + word_s * (words - spent["words"]),
     )
 
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 from itertools import count, islice
@@ -19,6 +20,7 @@ from seqal.errors import ConfigError, ProjectError
 from seqal.evidence.curve import Curve, kappa
 from seqal.evidence.stopping import advise
 from seqal.metrics import score
+from seqal.selection.budget import Costs
 from seqal.tagset import spans_of
 
 
@@ -144,15 +146,15 @@ def test_kappa_ignores_words_that_neither_marks():
     assert kappa([("O", "O")]) == 0
 
 
-def scored(*f1s):
-    """A curve with a test score at half an hour, and at each doubling."""
+def scored(*f1s, first_s=1800, growth=2):
+    """A curve of test scores: by default at half an hour, and at each doubling."""
     points = [
         {
             "f1": f1,
             "interval": [f1 - 0.01, f1 + 0.01],
             "support": 900,
             "words_labelled": 9,
-            "effort_s": 1800 * 2**n,
+            "effort_s": first_s * growth**n,
             "source": "test",
             "left_out": 0,
         }
@@ -177,7 +179,61 @@ def test_stopping_rules(f1s, settings, rules):
     stopping = load_config(settings={"stopping": settings}).stopping
     advice = advise(scored(*f1s), {"seconds": 7200, "words": 500}, 9000, stopping)
     assert (advice.rules, advice.stop) == (rules, bool(rules))
-    assert advice.next_hour == approx((f1s[2] - f1s[0]) * np.log(3 / 2) / np.log(4))
+    trend = (f1s[2] - f1s[0]) * np.log(3 / 2) / np.log(4)
+    assert advice.next_hour == approx(min(trend, (1 - f1s[2]) * (1 - 1.5**-0.25)))
+
+
+def advice_on(curve, seconds, **options):
+    return advise(
+        curve, {"seconds": seconds, "words": 500}, 9000, load_config().stopping, **options
+    )
+
+
+def test_a_steep_start_is_not_drawn_out_in_a_line():
+    advice = advice_on(scored(0.3, 0.5, 0.7), 7200)
+    assert advice.next_hour == approx(0.3 * (1 - 1.5**-0.25))
+    assert advice.text == "Another hour is likely to help: about 2.9 points, on this trend."
+
+
+def test_a_curve_that_has_stopped_rising_promises_little():
+    advice = advice_on(scored(0.55, 0.732, 0.721, 0.719, first_s=1000, growth=1.5), 3375)
+    assert not advice.stop and advice.text == (
+        "The latest score is no higher than an earlier one. Another hour may add about 2.0 points."
+    )
+
+
+def test_the_gain_is_counted_from_the_work_done_since_the_last_score():
+    assert advice_on(scored(0.3, 0.5, 0.7), 36000).next_hour == approx(0.3 * (1 - 1.1**-0.25))
+
+
+@pytest.mark.parametrize(
+    ("left_s", "text"),
+    [
+        (1200, "The rest of the pool takes about 20 minutes, and may add about 1.1 points."),
+        (50, "You can stop: the rest of the pool should add under 0.5 points."),
+    ],
+)
+def test_advice_promises_no_more_than_the_pool_holds(left_s, text):
+    assert advice_on(scored(0.3, 0.5, 0.7), 7200, left_s=left_s).text == text
+
+
+def test_status_knows_how_much_text_is_left(new_project, small):
+    project = new_project(labelled=small.select(np.arange(100)))
+    left_s = sum(
+        Costs(small.corpus, project.config.effort, "spans").of_answer("seconds", *row)
+        for row in list(enumerate(small.sentence_tags()))[100:]
+    )
+    minutes = re.fullmatch(r"The rest .* about (\d+) minutes.", project.advice().text)[1]
+    assert int(minutes) == approx(left_s / 60, rel=0.15)
+    project.add(labelled=small.select(np.arange(100, 199)))
+    assert project.advice().text.startswith("Under a minute of text is left")
+
+
+def test_an_audit_of_a_few_entities_gives_no_estimate(project, play):
+    play(project, "600w")
+    assert 0 < project.evaluate().support < 10
+    now = project.status()
+    assert now.estimate is None and now.curve == [] and "at least 10" in now.summary()["F1"]
 
 
 def test_steady_models_stop_a_project_however_often_it_is_asked(new_project, play):
@@ -191,7 +247,8 @@ def test_steady_models_stop_a_project_however_often_it_is_asked(new_project, pla
     assert project.status().advice.text == "Go on: NEW has no examples yet."
 
 
-def test_status_and_report(cli, project, play):
+def test_status_and_report(cli, new_project, sample, play):
+    project = new_project(pool=sample, settings={"audit.share": 0.4})
     play(project, "500w"), play(project, "500w")
     project.rename_label("PER", "<script>$x")
     assert "--update" in cli("status", project.path).err

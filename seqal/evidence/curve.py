@@ -22,6 +22,9 @@ _LOOK_BACK = 3
 _FEWEST_ENTITIES = 20
 _HOPEFUL_QUANTILE = 0.9
 _NEARLY_ALL = 0.98
+# The error is expected to fall no faster than effort to minus this power. Chosen on dev sets.
+_RISING_EXPONENT = 0.25
+_LEVEL_EXPONENT = 0.1
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,15 @@ class Estimate:
     effort_s: float
     source: Literal["audit", "test"]
     left_out: int | None = None
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Gains in F1. The curve `is_rising` if its latest point is its highest."""
+
+    expected: float
+    hopeful: float
+    is_rising: bool
 
 
 class _Stage(Protocol):
@@ -98,11 +110,8 @@ class Curve:
         scores = self._truth.score(self._predictions(checkpoint, among or self._truth.tags))
         return replace(scores, omitted=self._omitted_from_audit)
 
-    def next_hour(self, speed: float = 1) -> tuple[float, float] | None:
-        """The F1 that it should add, and a hopeful figure, if F1 is linear in log effort.
-
-        `speed` is the modelled seconds of labelling that get done in a real one.
-        """
+    def outlook(self, spent_s: float, more_s: float) -> Outlook | None:
+        """What `more_s` modelled seconds of labelling should add, after `spent_s`."""
         stages: Sequence[Estimate | Checkpoint] = self._tested or self._checkpoints
         if not stages or not self.latest:
             return None
@@ -121,9 +130,13 @@ class Curve:
         else:
             rise = self._tested[-1].f1 - self._tested[stages.index(first)].f1
             hopeful = rise + float(np.ptp(self._tested[-1].interval)) / 4
-        scale = log(1 + 3600 * speed / last.effort_s) / log(last.effort_s / first.effort_s)
-        room = 1 - self.latest.f1
-        return float(np.clip(rise * scale, 0, room)), float(np.clip(hopeful * scale, 0, room))
+        growth = 1 + more_s / max(spent_s, last.effort_s)
+        scale, error = log(growth) / log(last.effort_s / first.effort_s), 1 - self.latest.f1
+        is_rising = all(one.f1 < self.latest.f1 for one in self.points[:-1])
+        # Curves bend, so a straight line through the early points promises far too much.
+        most = error * (1 - growth ** -(_RISING_EXPONENT if is_rising else _LEVEL_EXPONENT))
+        expected = float(np.clip(rise * scale, 0, most))
+        return Outlook(expected, float(np.clip(max(rise, hopeful) * scale, 0, error)), is_rising)
 
     def agreements(self, count: int) -> list[float]:
         """Kappa between each of the last models and the one before, on words with no answer."""
