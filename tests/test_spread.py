@@ -61,6 +61,9 @@ def cluster(ray):
         patch.setenv("RAY_TMPDIR", folder)
         patch.setenv("TMPDIR", folder)
         patch.setenv("HF_HUB_OFFLINE", "1")
+        # Ray's own agents use parts of asyncio that are deprecated.
+        warnings = os.environ["PYTHONWARNINGS"]
+        patch.setenv("PYTHONWARNINGS", f"{warnings},ignore:'asyncio.:DeprecationWarning")
         nodes = Cluster(enable_token_auth=False)
         try:
             nodes.add_node(node_ip_address=LOOPBACK, include_dashboard=False, no_monitor=True)

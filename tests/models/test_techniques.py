@@ -139,12 +139,22 @@ def test_copies_swap_entities_within_a_label_and_keep_their_tags(small):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"augmentation.copies": 2}, {"consistency.of": "predictions"}]
+    "settings",
+    [
+        {"augmentation.copies": 2},
+        {"consistency": {"of": "predictions", "weight": 0.5}, "augmentation.case": 1.0},
+    ],
 )
-def test_noise_invariant_training_copes_with_lower_case(settings, sample, tiny, model):
-    lowered = with_words(sample.select(np.arange(200)), str.lower)
-    hardened = seqal.train(sample, settings=tiny | settings)
-    assert hardened.evaluate(lowered).f1 > model.evaluate(lowered).f1 + 0.15
+def test_noise_invariant_training_copes_with_lower_case(settings, small, sample, tiny, tmp_path):
+    lowered = with_words(small, str.lower)
+
+    def mean_f1(changes):
+        # The seed alone moves a plain model's score on lower case by ten points.
+        seeded = (tiny | changes | {"seed": seed} for seed in range(3))
+        models = (seqal.train(sample, settings=one, cache=tmp_path) for one in seeded)
+        return np.mean([model.evaluate(lowered).f1 for model in models])
+
+    assert mean_f1(settings) > mean_f1({}) + 0.15
 
 
 def test_sentences_like_the_target_are_fed_more(model, small, tmp_path):

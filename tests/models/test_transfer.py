@@ -60,7 +60,7 @@ class TestFromAModel:
     def test_a_label_that_it_lacks_is_learned(self, new_project, source, small):
         truth = relabelled(small, {"PER": "NEW"})
         project = new_project(pool=truth, labelled=truth.select(np.arange(60)), warm_start=source)
-        assert project.evaluate(truth).labels["NEW"].recall > 0.3
+        assert project.train().evaluate(truth).labels["NEW"].recall > 0.3
 
     def test_chosen_settings_hold_and_it_still_teaches(self, new_project, source, play, small):
         assert (
