@@ -198,7 +198,7 @@ def test_a_steep_start_is_not_drawn_out_in_a_line():
 def test_a_curve_that_has_stopped_rising_promises_little():
     advice = advice_on(scored(0.55, 0.732, 0.721, 0.719, first_s=1000, growth=1.5), 3375)
     assert not advice.stop and advice.text == (
-        "The latest score is no higher than an earlier one. Another hour may add about 2.0 points."
+        "The latest score is no higher than an earlier one. Another hour may add about 2.9 points."
     )
 
 

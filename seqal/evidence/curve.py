@@ -24,7 +24,7 @@ _HOPEFUL_QUANTILE = 0.9
 _NEARLY_ALL = 0.98
 # The error is expected to fall no faster than effort to minus this power. Chosen on dev sets.
 _RISING_EXPONENT = 0.25
-_LEVEL_EXPONENT = 0.1
+_LEVEL_EXPONENT = 0.15
 
 
 @dataclass(frozen=True)
