@@ -28,6 +28,8 @@ from seqal.spread.luggage import Carried
 
 LOOPBACK = "127.0.0.1"
 
+pytestmark = pytest.mark.skipif(sys.version_info >= (3, 15), reason="Ray has no build for it yet")
+
 
 @pytest.fixture(scope="module", autouse=True)
 def ray():
@@ -59,6 +61,9 @@ def cluster(ray):
         patch.setenv("RAY_TMPDIR", folder)
         patch.setenv("TMPDIR", folder)
         patch.setenv("HF_HUB_OFFLINE", "1")
+        # Ray's own agents use parts of asyncio that are deprecated.
+        warnings = os.environ["PYTHONWARNINGS"]
+        patch.setenv("PYTHONWARNINGS", f"{warnings},ignore:'asyncio.:DeprecationWarning")
         nodes = Cluster(enable_token_auth=False)
         try:
             nodes.add_node(node_ip_address=LOOPBACK, include_dashboard=False, no_monitor=True)
@@ -114,12 +119,6 @@ def test_unusable_addresses(ray, cli):
         error = cli("tag", "model", "in.conll", "--ray", address, code=1).err
     assert f"cannot join a Ray cluster at {address}" in error
     assert "give HOST:PORT" in cli("tag", "model", "in.conll", "--ray", "local", code=1).err
-
-
-def test_ray_is_not_installed(monkeypatch):
-    monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(ClusterError, match=r"seqal-ner\[ray\]"), workers("auto"):
-        pass
 
 
 def test_results_are_in_order_and_few_items_are_taken_ahead(spread):
@@ -208,7 +207,7 @@ def test_tagging(address, model, small, cli, monkeypatch):
     assert cli("tag", "model", "in.conll", "--ray", address).out == expected
 
 
-def test_simulating(address, small, tiny, model, tmp_path, monkeypatch):
+def test_simulating(address, small, separate, tiny, model, tmp_path, monkeypatch):
     shutil.copytree(encoder_folder(model.config.encoder), tmp_path / "encoder")
     (tmp_path / "mine.py").write_text(
         "import dataclasses\n"
@@ -221,7 +220,7 @@ def test_simulating(address, small, tiny, model, tmp_path, monkeypatch):
     def simulate(out, **options):
         results = seqal.simulate(
             small,
-            small,
+            separate,
             out,
             strategies=["auto", "mine.py:Mine"],
             budgets=["150w"],

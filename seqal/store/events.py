@@ -146,13 +146,14 @@ class Released(_Stored, frozen=True):
 
 
 class Scored(_Stored, frozen=True):
-    """A round's model on the test set."""
+    """A round's model on the test set, less the sentences `left_out` if that was checked."""
 
     f1: float
     interval: tuple[float, float]
     support: int
     words_labelled: int
     effort_s: float
+    left_out: int | None = None
 
 
 class HeldOut(_Stored, frozen=True):

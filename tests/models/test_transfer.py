@@ -60,7 +60,7 @@ class TestFromAModel:
     def test_a_label_that_it_lacks_is_learned(self, new_project, source, small):
         truth = relabelled(small, {"PER": "NEW"})
         project = new_project(pool=truth, labelled=truth.select(np.arange(60)), warm_start=source)
-        assert project.evaluate(truth).labels["NEW"].recall > 0.3
+        assert project.train().evaluate(truth).labels["NEW"].recall > 0.3
 
     def test_chosen_settings_hold_and_it_still_teaches(self, new_project, source, play, small):
         assert (
@@ -187,11 +187,11 @@ def test_a_dev_set_picks_the_best_weights(new_project, small, monkeypatch):
     assert final.f1 == max(scores.f1 for scores in seen[:-1])
 
 
-def test_a_simulation_can_fix_its_first_set_and_its_rounds(small, tiny, tmp_path):
+def test_a_simulation_can_fix_its_first_set_and_its_rounds(small, separate, tiny, tmp_path):
     settings = tiny | WORD_LEVEL | {"simulation.round": "200w", "training.steps": 10}
     results = seqal.simulate(
         small,
-        small,
+        separate,
         tmp_path,
         strategies=["mnlp", "bald"],
         budgets=["1%", "500w"],
