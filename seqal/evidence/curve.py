@@ -1,7 +1,7 @@
 """A project's learning curve: from its test set if that has been scored, or else from its audit."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, pairwise
 from math import log
