@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from seqal.annotations import Annotations
+from seqal.annotations import NOT_KNOWN, Annotations
 from seqal.config import ADJUSTABLE, Config
 from seqal.corpus import Indices
 from seqal.errors import ProjectError
 from seqal.files import staged
+from seqal.partial_tags import overlaid, without
 from seqal.store.history import History
 
 if TYPE_CHECKING:
@@ -34,18 +35,26 @@ class Aggregator:
         """`own` is each sentence's labels before any votes are counted."""
         history, method = self.history, self.config.crowd.method
         sentences = np.array(history.answers.sentences, np.int64)
-        resolutions = map(history.resolution, sentences.tolist())
-        if method != "bootstrap" and not any(map(history.has_differing_votes, resolutions)):
+        voted = {one: words for one in sentences.tolist() if (words := history.voted_on(one))}
+        if not voted:
             return own
         # Answers that models are scored on must owe nothing to a model, or to training answers.
         is_apart = np.isin(sentences, history.blind if method == "bootstrap" else history.holdout)
-        tags = own.tags.copy()
+        aggregate, tags = own.tags.copy(), own.tags.copy()
         for name, part, how in (
             ("pool", sentences[~is_apart], method),
             ("apart", sentences[is_apart], "majority"),
         ):
             if len(part):
-                tags[history.pool.words_of(part)] = self._tags(name, part, how)
+                aggregate[history.pool.words_of(part)] = self._tags(name, part, how)
+        for sentence, words in voted.items():
+            start, end = history.pool.sentence_bounds[sentence : sentence + 2].tolist()
+            row = aggregate[start:end].tolist()
+            chosen = {word: row[word] for word in words if row[word] != NOT_KNOWN}
+            merged = overlaid(
+                [chosen, without(history.resolution(sentence).tags, words)], own.tagset
+            )
+            tags[start:end] = [merged.get(word, NOT_KNOWN) for word in range(end - start)]
         return replace(own, tags=tags)
 
     def table(self, method: str) -> Aggregate:

@@ -19,7 +19,14 @@ from seqal.store.database import Transaction
 from seqal.store.events import Asked, LogRow
 from seqal.store.marks import SentenceText
 from seqal.store.replay import Replay, yes_no_key
-from seqal.store.resolution import FEWEST_VOTERS, Resolution, Verdict, resolve, resolve_verdict
+from seqal.store.resolution import (
+    FEWEST_VOTERS,
+    Resolution,
+    Verdict,
+    resolve,
+    resolve_verdict,
+    voted_words,
+)
 from seqal.store.views import Bookmark
 
 _NO_ANSWERS = Resolution([], {})
@@ -103,15 +110,23 @@ class InForce(Replay):
     def tags_in_force(self, sentence: int) -> list[str]:
         """One sentence of `annotations`, without working out the rest if it can."""
         resolution, tagset = self.resolution(sentence), self.labels.tagset
-        may_be_outvoted = self.crowd_method == "bootstrap" or self.has_differing_votes(resolution)
-        if self._aggregator and may_be_outvoted and self.is_crowd:
+        if self._aggregator and self.voted_on(sentence) and self.is_crowd:
             return self.annotations.sentence_tags(sentence)
         start, end = self.pool.sentence_bounds[sentence : sentence + 2].tolist()
         return spelt(self._own_tags(resolution), end - start, tagset)
 
-    def has_differing_votes(self, resolution: Resolution) -> bool:
-        pairs = combinations((claim.said for claim in resolution.claims), 2)
-        return any(conflicts(first, second, self.labels.tagset) for first, second in pairs)
+    def voted_on(self, sentence: int) -> set[int]:
+        """The words of a sentence that take the aggregate's tag, if the project is a crowd's."""
+        found = self.resolution(sentence)
+        if self.crowd_method != "bootstrap" and not self.was_aggregated:
+            return voted_words(found, self.labels.tagset) if len(found.claims) > 1 else set()
+        # A model may overrule any vote, and an older format counted every answer as one.
+        rows = [claim.said for claim in found.claims]
+        pairs = combinations(rows, 2)
+        is_open = self.crowd_method == "bootstrap" or any(
+            conflicts(first, second, self.labels.tagset) for first, second in pairs
+        )
+        return set().union(*rows) if is_open else set()
 
     @property
     def disputed_sentences(self) -> list[int]:

@@ -261,36 +261,38 @@ def _unsure(claims: Sequence[Claim], ruled: PartialTags, asked: Mapping[str, Ask
     ]
 
 
+def voted_words(resolution: Resolution, tagset: TagSet) -> set[int]:
+    """Where a crowd's votes decide: disputes, and labelled text that three or more differ on."""
+    words, opinions = set(resolution.disputed), list(resolution.opinions.values())
+    for claim in resolution.claims:
+        if claim.corrected and not claim.was_shown:
+            voters = sum(not claim.corrected.isdisjoint(own) for own in opinions)
+            words.update(claim.corrected if voters >= FEWEST_VOTERS else ())
+    return whole_entities(words, opinions, tagset)
+
+
 def final_tags(
     resolution: Resolution, asked: Mapping[str, Asked], tagset: TagSet, imports_correct: bool
 ) -> PartialTags:
     """The labels that no vote can overturn: rulings, second looks, reviews and corrections.
 
-    With `imports_correct`, labelled text corrects the labels that it replaces, unless three or
-    more people have given their own there. Otherwise it is always a vote.
+    With `imports_correct`, so is labelled text that replaces one of these.
     """
     rows: list[PartialTags] = []
     own: defaultdict[str, set[int]] = defaultdict(set)
     for claim in (claim for claim in resolution.claims if not claim.entry.is_ruling):
         question = asked.get(claim.entry.answer.question or "")
+        is_correction = claim.was_shown or (
+            imports_correct and any(not claim.corrected.isdisjoint(row) for row in rows)
+        )
         if question and question.kind in SECOND_KINDS:
-            words = set(claim.said)
+            rows.append(claim.said)
+            own[claim.person].update(claim.said)
         elif not own[claim.person].isdisjoint(claim.said):
             rows.append(claim.said)
-            continue
-        elif claim.was_shown or not claim.corrected:
-            words = set(claim.corrected)
-        elif imports_correct:
-            voters = [one for one in resolution.opinions.values() if claim.corrected & one.keys()]
-            is_vote = len(voters) >= FEWEST_VOTERS and not any(
-                claim.corrected & r.keys() for r in rows
-            )
-            words = set() if is_vote else set(claim.corrected)
-        else:
-            continue
-        if words:
-            rows.append({word: tag for word, tag in claim.said.items() if word in words})
-            own[claim.person] |= words
+        elif claim.corrected and is_correction:
+            rows.append({word: tag for word, tag in claim.said.items() if word in claim.corrected})
+            own[claim.person].update(claim.corrected)
     return overlaid([*rows, _joined(resolution.rulings)], tagset)
 
 

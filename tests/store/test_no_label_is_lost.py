@@ -17,7 +17,13 @@ import pytest
 from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 import seqal
 from seqal.errors import InputError, ProjectError
@@ -93,10 +99,10 @@ class Team(RuleBasedStateMachine):
         self.changed_at = defaultdict(int)
         self.start()
 
-    def start(self):
+    def start(self, strategy="random:words"):
         self.project, self.app = (
             seqal.Project.open(self.folder),
-            make_page(self.folder, None, "random"),
+            make_page(self.folder, None, strategy),
         )
         self.app.state.trainer = SimpleNamespace(has_ranked=False, fault=None)
         self.client = TestClient(self.app, "http://localhost")
@@ -211,17 +217,35 @@ class Team(RuleBasedStateMachine):
         self.search(person, sentence)
         self.save_a_card(len(self.cards) - 1, edit)
 
-    @rule(person=people, edit=edits)
-    def rule_on_a_dispute(self, person, edit):
+    @initialize(first=edits, second=edits)
+    def start_with_work_under_way(self, first, second):
+        self.fetch_a_question("ana")
+        self.hand_out_a_batch("2q", "random:words")
+        self.label_at_once(("ana", "ben"), 0, first, second)
+
+    @rule(pair=st.tuples(people, people), sentence=sentences, first=edits, second=edits)
+    def label_at_once(self, pair, sentence, first, second):
+        for person in pair:
+            self.search(person, sentence)
+        for edit in (first, second):
+            self.save_a_card(len(self.cards) - 1, edit)
+
+    @rule(person=people, edit=edits, other=people, late=st.none() | edits)
+    def rule_on_a_dispute(self, person, edit, other, late):
         held = len(self.cards)
         self.open_from_a_list(person, 0, "disputes")
         if len(self.cards) > held:
+            self.search(other, self.cards[held].sentence)
             self.save_a_card(held, edit)
+        if len(self.cards) > held and late:
+            self.save_a_card(held, late)
 
-    @rule(budget=st.sampled_from(["1q", None]))
-    def hand_out_a_batch(self, budget):
+    @rule(
+        budget=st.sampled_from(["2q", None]), strategy=st.sampled_from(["random", "random:words"])
+    )
+    def hand_out_a_batch(self, budget, strategy):
         path = self.scratch / f"batch{next(self.ticks)}.conll"
-        questions = seqal.write_batch(self.project, path, budget, "random")
+        questions = seqal.write_batch(self.project, path, budget, strategy)
         blocks = re.split(r"(?m)^(?=# id)", path.read_text())[1:]
         for question, text in zip(questions, blocks, strict=True):
             rows = [question.tags, question.earlier, *question.answers.values()]
@@ -328,7 +352,7 @@ class Team(RuleBasedStateMachine):
         self.app.state.desk.close()
         if move:
             self.folder = move(self.folder, self.scratch / f"project{next(self.ticks)}")
-        self.start()
+        self.start("random" if move else "random:words")
         assert self.state() == state
         entities = sum(len(spans_of(tags)) for tags in state[0])
         assert sum(self.project.status().labels.values()) == entities
