@@ -47,6 +47,13 @@ class EncoderConfig(_Section):
     window: Count
     dimensions: Count
     document_dimensions: Whole
+    # Feature caches are named by this repr, and those from before the setting must stay valid.
+    prefix_space: bool = Field(repr=False)
+
+    @property
+    def pin(self) -> dict[str, Any]:
+        """The settings that another model needs in order to read the same pretrained files."""
+        return self.model_dump(include={"name", "revision", "prefix_space"})
 
     @property
     def is_local(self) -> bool:
@@ -392,6 +399,9 @@ def load_config(
         defaults = Config.model_validate(_read(shipped("configs") / "default.toml"))
         source = (base or defaults).updated({} if source == "default" else _read(path), str(path))
     config = source.updated(settings or {})
+    before, after = source.encoder, config.encoder
+    if before.is_local and after.name != before.name and after.revision == before.revision:
+        config = config.updated({"encoder.revision": "main"})  # It was of the other folder.
     if config.sampling.method == "bayesformer" and config.model.encoder != "finetuned":
         raise ConfigError("sampling.method = bayesformer needs model.encoder = finetuned")
     if (config.head.sizes or config.head.gazetteer) and config.model.encoder != "frozen":
@@ -410,10 +420,15 @@ def load_config(
     return config
 
 
+def config_from(stored: Mapping[str, Any], place: str) -> Config:
+    """A project's or model's settings. Those saved without `prefix_space` were trained without."""
+    return load_config(settings={"encoder.prefix_space": False}).updated(stored, place)
+
+
 def stored_config(path: Path) -> Config:
     """The settings that a project saved as JSON."""
     try:
-        return load_config().updated(json.loads(path.read_text("utf-8-sig")), str(path))
+        return config_from(json.loads(path.read_text("utf-8-sig")), str(path))
     except (ValueError, AttributeError) as error:
         raise ConfigError(f"{path}: {error}; mend it, so that it is a JSON object") from None
 

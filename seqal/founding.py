@@ -112,7 +112,7 @@ def other_config(
     config = load_config(source or own, settings)
     unpinned = load_config().encoder
     if config.encoder.name == "auto" and own.uses_transformer:
-        config = config.updated({"encoder": own.encoder.model_dump(include={"name", "revision"})})
+        config = config.updated({"encoder": own.encoder.pin})
     elif source is None and _reader(config) != _reader(own):
         # What was pinned suited the project's own encoder.
         reset = {"layers"} if config.encoder.name == own.encoder.name else {"layers", "revision"}

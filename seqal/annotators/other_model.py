@@ -11,8 +11,9 @@ from seqal.annotations import NOT_KNOWN, Annotations
 from seqal.annotators.job import Guess, Job
 from seqal.corpus import Indices, bounds_of
 from seqal.errors import ModelError
+from seqal.label_maps import match_labels
 from seqal.models import saving
-from seqal.tagset import UNKNOWN, TagSet, label_named, label_of, no_such_label
+from seqal.tagset import UNKNOWN, TagSet, label_of, no_such_label
 
 if TYPE_CHECKING:
     from seqal.models.features import Features
@@ -28,16 +29,15 @@ class OtherModel:
                 "tags; give a model of the same kind"
             )
         self._our_numbers = np.zeros(len(theirs), np.int64)
+        names = match_labels(theirs.labels, tagset)
         for name in theirs.labels:
-            if label := label_named(name, tagset):
-                self._our_numbers[theirs.tags_of(name)] = tagset.tags_of(label)
-            elif tagset.scheme == "spans" and any(
-                label_named(one, tagset) for one in theirs.labels
-            ):
+            if name in names:
+                self._our_numbers[theirs.tags_of(name)] = tagset.tags_of(names[name])
+            elif tagset.scheme == "spans" and names:
                 logging.getLogger("seqal").warning(f"{folder}: its label {name} counts as O here.")
             else:
                 raise ModelError(f"{folder}: {no_such_label(name, tagset)}")
-        had = {label_named(name, tagset) for name in theirs.labels} | {None}
+        had = {*names.values(), None}
         self._never_had = [tag for tag in tagset.tags if label_of(tag, tagset.scheme) not in had]
 
         from seqal.models.tagger import Tagger

@@ -107,6 +107,8 @@ def _print(results: dict[str, Any], out: Path) -> None:
     from seqal.simulation.summary import measure_name, score_table, stopping_table
 
     full = results["full"]
+    if warm := results.get("warm_start"):
+        echo(o.describe_label_map(warm["label_map"], warm["labels"]))
     echo(f"{measure_name(results)}\n{o.aligned(score_table(results))}")
     echo(f"All labels ({full['effort_s'] / 3600:.1f} modelled hours): {100 * full['f1']:.1f}")
     if results["config"]["simulation"]["stopping"]:

@@ -1,6 +1,6 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -53,6 +53,13 @@ def parse_label_map(text: str) -> dict[str, str]:
     if any(len(pair) != 2 for pair in pairs):
         raise BadParameter("write --label-map as pairs, as in PER=PERSON,MISC=O")
     return dict(pairs)
+
+
+def describe_label_map(names: Mapping[str, str], labels: Sequence[str]) -> str:
+    """What a warm start's labels became, and which of the project's `labels` it lacks."""
+    line = f"Warm start: {', '.join(f'{theirs} -> {ours}' for theirs, ours in names.items())}."
+    new = [label for label in labels if label not in names.values()]
+    return f"{line} New labels: {', '.join(new)}." if new else line
 
 
 def comma_separated(text: str) -> list[str]:

@@ -54,6 +54,11 @@ def init(
         echo(f"Labels: {', '.join(project.tagset.labels)}")
     else:
         echo(f"It has no labels yet. Add each with: seqal labels add {folder} NAME")
+    if warm_start:
+        from seqal.models.sources import Source
+
+        source = Source.find(warm_start, o.parse_label_map(label_map), project.config, project.pool)
+        echo(o.describe_label_map(source.mapping(project.tagset), project.tagset.labels))
     echo(f"Next: seqal query {folder} --budget 10min --out batch.conll")
 
 

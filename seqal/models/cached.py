@@ -26,7 +26,8 @@ from seqal.models.hardware import compute_type, transformer_device, uses_int8
 from seqal.models.int8 import runs_in_int8
 from seqal.models.passages import SAMPLE_WORDS, Passages, comes_in_documents
 from seqal.models.projection import Projection, quantize
-from seqal.models.transformer import Passage, Transformer
+from seqal.models.transformer import Transformer
+from seqal.models.windows import Passage
 from seqal.runs import chunks
 
 
@@ -141,6 +142,8 @@ def _transformer(config: Config) -> Transformer:
 def _key(config: Config, data: bytes, *more: object) -> str:
     device = transformer_device()
     precision = compute_type(config.hardware, device), uses_int8(config.hardware, device)
+    if config.encoder.prefix_space:
+        more += ("prefix space",)
     settings = repr((config.encoder, precision, more))
     return hashlib.sha256(settings.encode() + data).hexdigest()[:16]
 

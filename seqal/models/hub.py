@@ -1,6 +1,5 @@
 """Choosing an encoder, pinning its revision and finding its files, all without torch."""
 
-import hashlib
 import json
 import logging
 from collections import Counter
@@ -12,6 +11,8 @@ import numpy as np
 from seqal.config import Config, EncoderConfig
 from seqal.corpus import Corpus
 from seqal.errors import ConfigError, ModelError, quote
+from seqal.models import fingerprints
+from seqal.tagset import OUTSIDE, is_span_tag
 
 logger = logging.getLogger("seqal")
 
@@ -71,14 +72,30 @@ def pin_encoder(config: Config, corpus: Corpus) -> Config:
         name = encoder.english if is_english(corpus) else encoder.multilingual
         if name == encoder.multilingual:
             logger.warning(f"The text is not all English, so the encoder is {name}.")
-    if Path(name).is_dir():
-        folder = Path(name).resolve()
-        name, revision = str(folder), folder_revision(folder)
-    else:
-        folder = _snapshot(name, encoder.revision)
-        revision = folder.name
-    layers = _layers(config, name, folder)
-    return config.updated({"encoder": {"name": name, "revision": revision, "layers": layers}})
+    pinned = pin_files(config.updated({"encoder.name": name}))
+    layers = _layers(config, pinned.encoder.name, encoder_folder(pinned.encoder))
+    pinned = pinned.updated({"encoder.layers": layers})
+    if not encoder.prefix_space:
+        from seqal.models.pretrained import load_tokenizer
+        from seqal.models.subwords import drops_spaces
+
+        # The settings are an older model's. A new one must not inherit its wrong subwords.
+        if drops_spaces(load_tokenizer(pinned.encoder)):
+            return pinned.updated({"encoder.prefix_space": True})
+    return pinned
+
+
+def pin_files(config: Config) -> Config:
+    """Settle the revision alone: the folder's fingerprint, or the commit on the hub."""
+    encoder = config.encoder
+    if encoder.is_local:
+        return config  # Pinning again would accept whatever the folder now holds.
+    if Path(encoder.name).is_dir():
+        folder = Path(encoder.name).resolve()
+        return config.updated(
+            {"encoder": {"name": str(folder), "revision": folder_revision(folder)}}
+        )
+    return config.updated({"encoder.revision": _snapshot(encoder.name, encoder.revision).name})
 
 
 def encoder_folder(encoder: EncoderConfig) -> Path:
@@ -88,9 +105,10 @@ def encoder_folder(encoder: EncoderConfig) -> Path:
     folder = Path(encoder.name)
     if not folder.exists():
         raise ModelError(f"the encoder that this was made with is gone from {folder}; put it back")
-    if folder_revision(folder) != encoder.revision:
+    if not fingerprints.matches(encoder.revision, _weights(folder), _small_files(folder)):
         raise ModelError(
-            f"the encoder in {folder} is not the one that this was made with; put that one back"
+            f"the encoder in {folder} is not the one that this was made with, as its weights, "
+            "config.json or tokenizer have changed; put the original files back"
         )
     return folder
 
@@ -103,24 +121,28 @@ def checkpoint_tags(encoder: EncoderConfig) -> list[str]:
             f"{encoder.name} is not a token-classification checkpoint; to use it as the encoder, "
             "pass it with --set encoder.name"
         )
-    tags = described.get("id2label", {})
-    return [tags[number] for number in sorted(tags, key=int)]
+    # transformers leaves out its default names.
+    named = described.get("id2label", {0: "LABEL_0", 1: "LABEL_1"})
+    tags = [named[number] for number in sorted(named, key=int)]
+    if OUTSIDE in tags and not any(map(is_span_tag, tags)):
+        # Bare labels beside O are the IO scheme.
+        return [tag if tag == OUTSIDE else f"I-{tag}" for tag in tags]
+    return tags
 
 
 def _weights(folder: Path) -> list[Path]:
     return sorted(path for pattern in _WEIGHT_FILES for path in folder.glob(pattern))
 
 
+def _small_files(folder: Path) -> set[Path]:
+    return {path for pattern in _SMALL_FILES for path in folder.glob(pattern) if path.is_file()}
+
+
 def folder_revision(folder: Path) -> str:
-    """A fingerprint from the middle of each weight file, which is quick however large they are."""
+    """A fingerprint of the encoder's weights, configuration and tokenizer."""
     if not _weights(folder):
         raise ModelError(f"{folder} holds no encoder; give a folder that `save_pretrained` wrote")
-    digest = hashlib.sha256()
-    for path in _weights(folder):
-        with path.open("rb") as file:
-            file.seek(path.stat().st_size * 3 // 4)
-            digest.update(file.read(2**20))
-    return f"local-{digest.hexdigest()[:16]}"
+    return fingerprints.fingerprint([*_weights(folder), *_small_files(folder)])
 
 
 def _snapshot(name: str, revision: str) -> Path:
@@ -165,16 +187,16 @@ def description_in(folder: Path) -> dict[str, Any]:
         ) from error
 
 
-def _depth(folder: Path) -> int:
+def depth_of(folder: Path) -> int:
+    """The number of layers, or 0 for a model that cannot serve as an encoder."""
     described = description_in(folder)
-    depth = described.get("num_hidden_layers") or described.get("n_layers")
-    if not depth:
-        raise ModelError(f"{folder} is not a text encoder; choose a model such as BERT or RoBERTa")
-    return int(depth)
+    return int(described.get("num_hidden_layers") or described.get("n_layers") or 0)
 
 
 def _layers(config: Config, name: str, folder: Path) -> list[int]:
-    encoder, depth = config.encoder, _depth(folder)
+    encoder, depth = config.encoder, depth_of(folder)
+    if not depth:
+        raise ModelError(f"{folder} is not a text encoder; choose a model such as BERT or RoBERTa")
     if max(encoder.layers, default=0) > depth:
         raise ConfigError(
             f"encoder.layers is {list(encoder.layers)}, and {name} has {depth} layers; "

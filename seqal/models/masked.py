@@ -16,6 +16,7 @@ from seqal.errors import ModelError
 from seqal.models import hub
 from seqal.models.hardware import mixed_precision, transformer_device
 from seqal.models.pretrained import quietly
+from seqal.models.subwords import add_prefix_space
 
 # As in BERT, a hidden subword is shown as the mask, as a random one, or else as itself.
 _AS_MASK, _AS_RANDOM = 0.8, 0.1
@@ -128,4 +129,5 @@ def _load(folder: Path, name: str) -> tuple[Any, Any]:
             f"{min(report['missing_keys'], default='a mask token')}); name the pretrained model "
             "that it came from with --set encoder.name"
         )
+    add_prefix_space(tokenizer)
     return tokenizer, network

@@ -14,6 +14,7 @@ from seqal.config import EncoderConfig
 from seqal.errors import ModelError
 from seqal.models.hardware import CPU
 from seqal.models.hub import encoder_folder
+from seqal.models.subwords import add_prefix_space
 
 
 @lru_cache(maxsize=1)
@@ -42,18 +43,30 @@ def load_tokenizer(config: EncoderConfig) -> Any:
         )
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise _lacking(folder, "its tokenizer's files")
+    if config.prefix_space:
+        add_prefix_space(tokenizer)
     return tokenizer
 
 
 @lru_cache(maxsize=1)
 def load_network(config: EncoderConfig, dtype: torch.dtype, device: torch.device) -> Any:
     """It is shared with others that load the same one, so copy it before changing it."""
-    described = load_description(config)
-    with _loading(folder := encoder_folder(config)):
-        from transformers import AutoModel
+    return _load("AutoModel", config, dtype, device, config=load_description(config))
 
-        network, report = AutoModel.from_pretrained(
-            folder, config=described, dtype=dtype, output_loading_info=True, trust_remote_code=False
+
+def load_classifier(config: EncoderConfig, dtype: torch.dtype, device: torch.device) -> Any:
+    """A token-classification checkpoint, with all its layers and whatever head it has."""
+    return _load("AutoModelForTokenClassification", config, dtype, device)
+
+
+def _load(
+    kind: str, encoder: EncoderConfig, dtype: torch.dtype, device: torch.device, **options: Any
+) -> Any:
+    with _loading(folder := encoder_folder(encoder)):
+        import transformers
+
+        network, report = getattr(transformers, kind).from_pretrained(
+            folder, dtype=dtype, output_loading_info=True, trust_remote_code=False, **options
         )
     if missing := [key for key in report["missing_keys"] if "pooler" not in key]:
         raise _lacking(folder, f"the weights {min(missing)}")

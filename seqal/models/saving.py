@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from seqal.config import Config, load_config
+from seqal.config import Config, config_from
 from seqal.errors import ModelError
 from seqal.files import refuse_overwrite, require_writable, staged
 from seqal.models.hub import ANY_LANGUAGE
@@ -95,7 +95,7 @@ def read_card(folder: Path) -> Card:
                 f"{path} has format version {described['format_version']}, and this seqal reads "
                 f"version {FORMAT_VERSION}; upgrade seqal"
             )
-        config = load_config().updated(described["config"], str(path))
+        config = config_from(described["config"], str(path))
         if holds_encoder := bool(described.get("holds_encoder")):
             config = config.updated({"encoder.name": str((folder / ENCODER).resolve())})
         tagset = TagSet(tuple(described["labels"]), described["scheme"])

@@ -11,7 +11,7 @@ from seqal.config import Config
 from seqal.models.cache import Vectors
 from seqal.models.hardware import compute_type, transformer_device, uses_int8
 from seqal.models.int8 import runs_in_int8
-from seqal.models.transformer import Passage
+from seqal.models.windows import Passage
 from seqal.spread.cluster import ClusterError
 from seqal.spread.luggage import Carried
 

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from seqal.config import Config, load_config
 from seqal.corpus import Corpus
 from seqal.errors import ConfigError, ModelError, quote, suggest
 from seqal.files import StrPath
+from seqal.label_maps import map_labels
 from seqal.models import hub, saving
 from seqal.tagset import OUTSIDE, Scheme, TagSet, is_span_tag
 
@@ -16,13 +18,13 @@ from seqal.tagset import OUTSIDE, Scheme, TagSet, is_span_tag
 class Source:
     """A seqal model in `folder` or, with none, the Hugging Face checkpoint `config.encoder`.
 
-    `names` gives each of its labels a name in the project, where `O` is no entity.
+    `label_map` is the user's names for some of its labels, where `O` is no entity.
     """
 
     folder: Path | None
     config: Config
     tagset: TagSet
-    names: dict[str, str]
+    label_map: dict[str, str]
 
     @classmethod
     def find(
@@ -32,10 +34,10 @@ class Source:
         # A hub name has one slash, and is not a path that is here or plainly meant as one.
         on_hub = not path.exists() and len(path.parts) == 2 and not path.parent.exists()
         if on_hub or ((path / "config.json").is_file() and not (path / "project.sqlite").exists()):
-            encoder = {"name": str(name), "revision": "main", "layers": []}
+            encoder = {"name": str(name), "revision": "main", "prefix_space": True}
             tuned = config.updated({"encoder": encoder, "model.encoder": "finetuned"})
             try:
-                folder, own = None, hub.pin_encoder(tuned, text)
+                folder, own = None, hub.pin_files(tuned)
             except ModelError as error:
                 if not on_hub:
                     raise
@@ -56,12 +58,12 @@ class Source:
                 f"the warm-start model's encoder, {own.encoder.name}, reads only English, and the "
                 "pool is not English; start from a model trained with --config multilingual"
             )
-        return cls(folder, own, tagset, {label: table.get(label, label) for label in tagset.labels})
+        return cls(folder, own, tagset, table)
 
     @property
     def renamed(self) -> TagSet:
         """Its labels under the project's names."""
-        names = dict.fromkeys(self.names.values())
+        names = dict.fromkeys(self.label_map.get(label, label) for label in self.tagset.labels)
         if self.tagset.scheme == "spans":
             names.pop(OUTSIDE, None)
         return TagSet(tuple(names), self.tagset.scheme)
@@ -73,20 +75,11 @@ class Source:
                 f"the warm-start model has {self.tagset.scheme} tags, and the project "
                 f"{tagset.scheme} tags; start from a model of the same kind"
             )
-        known = {name.casefold(): name for name in (OUTSIDE, *tagset.labels)}
-        matched = {}
-        for label, name in self.names.items():
-            if name.casefold() in known:
-                matched[label] = name if name in tagset.labels else known[name.casefold()]
-            elif name != label:
-                remedy = suggest(name, tagset.labels)
-                raise ConfigError(f"the project has no label {quote(name)} to map to; {remedy}")
-        if not set(matched.values()) & set(tagset.labels):
-            raise ConfigError(
-                f"none of the warm-start model's labels ({', '.join(self.names)}) is in use; "
-                "match them with --label-map THEIRS=OURS,..."
-            )
-        return matched
+        return map_labels(self.tagset.labels, tagset, self.label_map)
+
+    def mapping(self, tagset: TagSet) -> dict[str, str]:
+        """What each of its labels becomes in the project, where `O` is nothing."""
+        return dict.fromkeys(self.tagset.labels, OUTSIDE) | self.matched(tagset)
 
     def settle(self, config: Config, text: Corpus) -> Config:
         """The project's settings. Where they leave the choice open, it takes after the source."""
@@ -101,13 +94,20 @@ class Source:
             }
             config = config.updated(self.config.shape).updated(chosen)
         elif config.encoder.name == "auto" and self.config.uses_transformer:
-            pinned = self.config.encoder.model_dump(include={"name", "revision"})
-            config = config.updated({"encoder": pinned})
-            if not self.folder and not config.encoder.layers and config.model.encoder == "frozen":
-                # What a checkpoint has learned of entities is in its top layers.
-                (top,) = self.config.encoder.layers
-                config = config.updated({"encoder.layers": sorted({top // 2, top * 3 // 4, top})})
+            config = config.updated({"encoder": self._encoder_settings(config)})
         return hub.pin_encoder(config, text)
+
+    def _encoder_settings(self, config: Config) -> dict[str, Any]:
+        """What it takes for a project to read the source's encoder, if it can."""
+        encoder = self.config.encoder
+        if self.folder:
+            return encoder.pin
+        if not (top := hub.depth_of(hub.encoder_folder(encoder))):
+            return {}
+        if config.encoder.layers or config.model.encoder != "frozen":
+            return encoder.pin
+        # What a checkpoint has learned of entities is in its top layers.
+        return encoder.pin | {"layers": sorted({top // 2, top * 3 // 4, top})}
 
 
 def _tagset_of(tags: list[str]) -> TagSet:

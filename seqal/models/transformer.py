@@ -1,11 +1,11 @@
 """A pretrained transformer that gives each word one vector."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from itertools import chain, groupby, pairwise
+from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,22 +16,11 @@ from seqal.corpus import Indices, bounds_of
 from seqal.models.hardware import side_by_side
 from seqal.models.int8 import load_int8
 from seqal.models.pretrained import load_description, load_network, load_tokenizer, quietly
+from seqal.models.windows import PADDING_STEP, Passage, WindowReader
 from seqal.runs import chunks
 
-# Consecutive sentences of one document: all the context that a word's vector depends on.
-type Passage = Sequence[Sequence[str]]
-
-MAX_SUBWORDS_A_WORD = 24
 _BATCH_SUBWORDS = 2048
 _PACKED_SUBWORDS = 384
-_PADDING_STEP = 4
-
-
-class Window(NamedTuple):
-    """The subwords that are read together, and those of them whose vectors are kept."""
-
-    read: slice
-    kept: slice
 
 
 class Transformer:
@@ -49,79 +38,18 @@ class Transformer:
         # In int8 it is needed only to be saved, and by then a folder may have gone.
         self.network: Any = self._load_network() if config.is_local or not in_int8 else None
         self.width: int = len(config.layers) * described.hidden_size
-        positions = getattr(described, "max_position_embeddings", 512)
-        # Some tokenizers name no limit, and others who load a saved one rely on it.
-        self._tokenizer.model_max_length = min(self._tokenizer.model_max_length, positions)
-        # Two positions go to the marks at the ends, and RoBERTa keeps two more back.
-        self._capacity = min(positions, 512) - 4 - _PADDING_STEP
-        marked = self._tokenizer("a", return_special_tokens_mask=True)
-        inner = np.flatnonzero(np.equal(marked["special_tokens_mask"], 0))
-        self._before = marked["input_ids"][: inner[0]]
-        self._after = marked["input_ids"][inner[-1] + 1 :]
+        self._reader = WindowReader(config, self._tokenizer, described)
 
     def encode(self, passages: Sequence[Passage], first_subword: bool = False) -> Tensor:
         """(words, width), on the processor: at each chosen layer, the mean of a word's subwords."""
-        sentences = list(chain.from_iterable(passages))
-        pieces = self._split(list(chain.from_iterable(sentences)))
-        subwords = list(chain.from_iterable(pieces))
-        word_bounds = bounds_of(map(len, pieces))
-        sentence_bounds = word_bounds[bounds_of(map(len, sentences))]
-
-        windows = [
-            window
-            for first, stop in pairwise(bounds_of(map(len, passages)).tolist())
-            for window in self._windows(sentence_bounds[first : stop + 1])
-        ]
-        windows.sort(key=lambda window: window.read.stop - window.read.start)
-        rows = [self._before + subwords[window.read] + self._after for window in windows]
-        states, row_starts = self._run_packed(rows) if self._int8 else self._run_padded(rows)
-
-        places = np.empty(len(subwords), np.int64)
-        for (read, kept), start in zip(windows, row_starts.tolist(), strict=False):
-            places[kept] = np.arange(kept.start, kept.stop) + start + len(self._before) - read.start
-        if first_subword:
-            return states[places[word_bounds[:-1]]]
-        return torch.nn.functional.embedding_bag(
-            torch.from_numpy(places), states, torch.from_numpy(word_bounds[:-1]), mode="mean"
-        )
+        run = self._run_packed if self._int8 else self._run_padded
+        return self._reader.read(passages, run, first_subword)
 
     def save(self, folder: Path, network: Any = None) -> None:
         """Write the tokenizer and the layers in use, or a `network` that is built on them."""
         with quietly():
             (network or self.network or self._load_network()).save_pretrained(folder)
             self._tokenizer.save_pretrained(folder)
-
-    def _split(self, words: list[str]) -> list[list[int]]:
-        """Each word's subwords. A word that has none, such as a lone control code, is unknown."""
-        distinct = list(dict.fromkeys(words))
-        split = self._tokenizer(
-            [[word] for word in distinct],
-            is_split_into_words=True,
-            add_special_tokens=False,
-            return_attention_mask=False,
-        )["input_ids"]
-        unknown = [self._tokenizer.unk_token_id or 0]
-        pieces = {
-            word: ids[:MAX_SUBWORDS_A_WORD] or unknown
-            for word, ids in zip(distinct, split, strict=True)
-        }
-        return [pieces[word] for word in words]
-
-    def _windows(self, sentence_bounds: Indices) -> Iterator[Window]:
-        """Pack whole sentences into windows, and cover a very long one with overlapping ones."""
-        cuts = [int(sentence_bounds[0])]
-        for start, end in pairwise(sentence_bounds.tolist()):
-            if start > cuts[-1] and end - cuts[-1] > min(self._config.window, self._capacity):
-                cuts.append(start)
-        margin = self._capacity // 8
-        for start, end in pairwise([*cuts, int(sentence_bounds[-1])]):
-            stride = (
-                self._capacity if end - start <= self._capacity else self._capacity - 2 * margin
-            )
-            for first in range(start, end, stride):
-                stop = min(first + stride, end)
-                read = slice(max(first - margin, start), min(stop + margin, end))
-                yield Window(read, slice(first, stop))
 
     def _run_packed(self, rows: list[list[int]]) -> tuple[Tensor, Indices]:
         """The rows' states, and where each row starts among them."""
@@ -144,7 +72,7 @@ class Transformer:
 
     def _run_padded(self, rows: list[list[int]]) -> tuple[Tensor, Indices]:
         # A row's padding depends on that row alone, so its vectors do too.
-        lengths = [(len(row) // _PADDING_STEP + 1) * _PADDING_STEP for row in rows]
+        lengths = [(len(row) // PADDING_STEP + 1) * PADDING_STEP for row in rows]
         if self.network.training:
             # Each pass over the weights costs much when it has a gradient to give.
             lengths = [max(lengths)] * len(rows)

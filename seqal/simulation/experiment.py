@@ -93,6 +93,7 @@ def simulate(
             share = 0 if own.audit.share == "auto" else own.audit.share
             own = own.updated({"simulation": as_run, "audit.share": share})
             settled, source = founding.first_config(own, train.corpus, warm_start, label_map)
+            mapping = source and source.mapping(train.tagset)
             origin = warm_start and Path(warm_start), source and source.config, label_map
             files = [Path(name) for name in (settled.words.vectors, settled.head.gazetteer) if name]
             files += [path for _, path in settled.training_files]
@@ -127,6 +128,8 @@ def simulate(
             ]
 
     results = next(iter(presets.values())) | {"scheme": train.scheme, "runs": runs}
+    if mapping:
+        results["warm_start"] = {"label_map": mapping, "labels": list(train.tagset.labels)}
     if grid.presets:
         results["presets"] = presets
     results["summary"] = summarise(results)

@@ -45,12 +45,65 @@ def test_layers_past_the_encoder_are_refused(small, tiny):
         hub.pin_encoder(load_config(settings=tiny | {"encoder.layers": [4]}), small.corpus)
 
 
-def test_a_changed_local_encoder_is_refused(model, small, tiny, tmp_path):
-    folder = shutil.copytree(hub.encoder_folder(model.config.encoder), tmp_path / "encoder")
-    config = load_config(settings=tiny | {"encoder.name": str(folder)})
-    pinned = hub.pin_encoder(config, small.corpus).encoder
-    assert hub.encoder_folder(pinned) == folder
-    (folder / "model.safetensors").write_bytes(b"other weights")
+@pytest.fixture
+def local(model, tmp_path):
+    return shutil.copytree(hub.encoder_folder(model.config.encoder), tmp_path / "encoder")
+
+
+def change_a_byte(path, share):
+    """In place, and with the file's size and time left as they were."""
+    about, data = path.stat(), bytearray(path.read_bytes())
+    data[int(share * (len(data) - 1))] ^= 1
+    path.write_bytes(data)
+    os.utime(path, ns=(about.st_atime_ns, about.st_mtime_ns))
+
+
+@pytest.mark.parametrize(
+    ("name", "share"),
+    [
+        ("model.safetensors", 0.1),
+        ("model.safetensors", 1),
+        ("config.json", 0.5),
+        ("vocab.txt", 0.5),
+    ],
+)
+def test_a_changed_local_encoder_is_refused(local, small, tiny, name, share):
+    pinned = hub.pin_encoder(
+        load_config(settings=tiny | {"encoder.name": str(local)}), small.corpus
+    )
+    (local / "README.md").write_text("Notes do not bear on the encoder.")
+    assert hub.encoder_folder(pinned.encoder) == local
+    change_a_byte(local / name, share)
+    with pytest.raises(ModelError, match="not the one"):
+        hub.encoder_folder(pinned.encoder)
+
+
+def test_nothing_pins_a_changed_encoder_again(local, new_project, small, tmp_path):
+    settings = {"encoder.name": str(local)}
+    project = new_project(labelled=small, settings=settings)
+    project.train().save(tmp_path / "model")
+    change_a_byte(local / "model.safetensors", 0.5)
+    for use in (
+        lambda: project.train(settings={"seed": 1}),
+        lambda: project.train("finetune"),
+        lambda: new_project("warm", warm_start=tmp_path / "model", settings=settings),
+    ):
+        with pytest.raises(ModelError, match="not the one"):
+            use()
+
+
+def test_pinned_settings_can_name_another_encoder(local, small, tiny):
+    pinned = hub.pin_encoder(load_config(settings={"encoder.name": str(local)}), small.corpus)
+    other = load_config(pinned, {"encoder.name": tiny["encoder.name"]})
+    assert not hub.pin_encoder(other, small.corpus).encoder.is_local
+
+
+def test_a_fingerprint_of_format_1_still_holds(local, small):
+    # What format 1 recorded for the tiny encoder.
+    recorded = {"encoder.name": str(local), "encoder.revision": "local-2d6d111507fb5be7"}
+    pinned = hub.pin_encoder(load_config(settings=recorded), small.corpus).encoder
+    assert (pinned.revision, hub.encoder_folder(pinned)) == (recorded["encoder.revision"], local)
+    change_a_byte(local / "model.safetensors", 0.76)
     with pytest.raises(ModelError, match="not the one"):
         hub.encoder_folder(pinned)
 
