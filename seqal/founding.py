@@ -61,21 +61,25 @@ def first_labels(
     return book
 
 
-def first_config(
-    config: Config, text: Corpus, warm_start: StrPath | None, label_map: Mapping[str, str] | None
-) -> tuple[Config, Source | None]:
-    """The settings, with the encoder pinned and on this machine, and the source to start from."""
-    if warm_start is None:
-        if label_map:
-            raise ConfigError("a label map is for a warm start; name the model with --warm-start")
-        return _with_files_found(hub.pin_encoder(config, text), None), None
-    source = Source.find(warm_start, label_map, config, text)
-    settled = _with_files_found(source.settle(config, text), source.config)
-    if source.folder and settled.head.gazetteer and settled.shape == source.config.shape:
+def find_source(
+    warm_start: StrPath | None, label_map: Mapping[str, str] | None, config: Config, text: Corpus
+) -> Source | None:
+    if warm_start is None and label_map:
+        raise ConfigError("a label map is for a warm start; name the model with --warm-start")
+    return None if warm_start is None else Source.find(warm_start, label_map, config, text)
+
+
+def first_config(config: Config, text: Corpus, source: Source | None, tagset: TagSet) -> Config:
+    """The settings, with the encoder pinned and on this machine."""
+    if source is None:
+        return _with_files_found(hub.pin_encoder(config, text), None)
+    holder = None if source.only_teaches(config, tagset) else source.config
+    settled = _with_files_found(source.settle(config, text, tagset), holder)
+    if holder and source.folder and settled.head.gazetteer and settled.shape == holder.shape:
         from seqal.models.tagger import Tagger
 
         Tagger.load(source.folder).require_own_gazetteer()
-    return settled, source
+    return settled
 
 
 def _with_files_found(config: Config, holder: Config | None) -> Config:

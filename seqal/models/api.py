@@ -13,10 +13,10 @@ from seqal.formats.given import Text, as_tagged
 from seqal.models.confusion import Carried
 from seqal.models.holding_back import held_back_confusion, is_cheap, may_be_random
 from seqal.models.hub import language_of, pin_encoder
-from seqal.models.learner import FULL_TRUST_WORDS
 from seqal.models.network import fit_features
 from seqal.models.tagger import Tagger
 from seqal.models.training import Lesson
+from seqal.models.warm import trust_in
 from seqal.tagged import TaggedCorpus
 from seqal.tagset import TagSet
 
@@ -62,7 +62,7 @@ def train_further(source: Tagger, tagged: TaggedCorpus, settings: Mapping[str, A
     source.require_own_gazetteer()
     labels = tuple(dict.fromkeys(source.tagset.labels + tagged.tagset.labels))
     annotations = Annotations.from_tagged(tagged, TagSet(labels, source.tagset.scheme))
-    lesson = Lesson(reach=min(1, annotations.words_labelled / FULL_TRUST_WORDS))
+    lesson = Lesson(reach=trust_in(annotations))
     features = source.featurizer.features(tagged.corpus)
     return replace(
         Tagger.fit(features, annotations, config, source, lesson), language=source.language

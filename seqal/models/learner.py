@@ -24,11 +24,9 @@ from seqal.models.sizing import with_size_of
 from seqal.models.tagger import Tagger
 from seqal.models.teaching import anchored, renamed, train_successor
 from seqal.models.training import Lesson
+from seqal.models.warm import anchor_words, trust_in, with_new_labels
 from seqal.store.history import History
 from seqal.tagged import TaggedCorpus
-
-# With fewer answered words than this, a model moves only part of the way from its warm start.
-FULL_TRUST_WORDS = 400
 
 
 class Crowd(Protocol):
@@ -147,15 +145,15 @@ class Learner:
         features, config = self.features(history), config or self._config
         start = source = self._renamed_source(history)
         lesson = Lesson()
-        if self._source:
+        if self._source and source:
             names = history.names_now(self._source.tagset.labels)
             is_lossy = len(set(names.values())) < len(self._source.tagset.labels)
-            taught = int(annotations.taught.sum())
-            anchors = config.training.anchor_words - taught
-            if anchors > 0 and (taught or is_lossy):
+            start = with_new_labels(source, features, annotations, config.seed)
+            trust, anchors = trust_in(annotations), anchor_words(annotations, names, config)
+            if anchors and (trust or is_lossy):
                 annotations = anchored(annotations, self._source, names, features, anchors)
             if not is_lossy:
-                lesson = Lesson(reach=min(1, taught / FULL_TRUST_WORDS))
+                lesson = Lesson(reach=trust)
         if lineage and config.training.between_rounds == "continue":
             paths = self._own.glob(f"head-round-{lineage}-*")
             if last := next(filter(None, (self._load(path, history) for path in paths)), None):

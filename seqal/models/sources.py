@@ -81,8 +81,18 @@ class Source:
         """What each of its labels becomes in the project, where `O` is nothing."""
         return dict.fromkeys(self.tagset.labels, OUTSIDE) | self.matched(tagset)
 
-    def settle(self, config: Config, text: Corpus) -> Config:
+    def only_teaches(self, config: Config, tagset: TagSet) -> bool:
+        """Whether the project gets the encoder and the projection that a cold start would.
+
+        Frozen features that were chosen for the source's labels may hide the ones that it lacks.
+        """
+        lacked = set(tagset.labels) - set(self.matched(tagset).values())
+        return bool(lacked) and config.model.encoder == "frozen"
+
+    def settle(self, config: Config, text: Corpus, tagset: TagSet) -> Config:
         """The project's settings. Where they leave the choice open, it takes after the source."""
+        if self.only_teaches(config, tagset):
+            return hub.pin_encoder(config, text)
         same_encoder = config.encoder.name in ("auto", self.config.encoder.name)
         if self.folder and same_encoder and config.model == self.config.model:
             defaults = load_config().shape

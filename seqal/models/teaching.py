@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from seqal.annotations import UNSEEN_LABEL_EVIDENCE, Annotations
+from seqal.annotations import Annotations
 from seqal.config import Config
 from seqal.models.features import Features, sample_sentences
 from seqal.models.kernels import Floats
@@ -43,10 +43,12 @@ def translated(marginals: Floats, theirs: TagSet, ours: TagSet, names: Mapping[s
             table[row, ours.index[tag.removesuffix(label) + names[label]]] = 1
         else:
             table[row, 0 if ours.scheme == "spans" else slice(None)] = 1
-    # The teacher is only weak evidence against a label that it never had.
+    chances = marginals @ table
+    # The teacher says nothing against a label that it never had, so that is as good as its best.
+    best = chances.max(1, keepdims=True)
     for label in set(ours.labels) - set(names.values()):
-        table[:, ours.tags_of(label)] = UNSEEN_LABEL_EVIDENCE
-    return marginals @ table
+        chances[:, ours.tags_of(label)] = best
+    return chances
 
 
 def anchored(

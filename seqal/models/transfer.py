@@ -24,12 +24,13 @@ _ADVERSARIAL_STEP = 0.04
 def starting_model(
     source: Source, tagset: TagSet, config: Config, pool: Corpus, cache: Path | None
 ) -> Tagger:
-    """The source itself under the project's label names, where it has the same shape and labels.
+    """The source itself under the project's label names, where it has the same features and labels.
 
     Any other source tags a sample of the pool, and a model of the project's shape learns from that.
     So does one of another language, whose mistakes there are too haphazard to be learned.
     """
     names, alike, language = source.matched(tagset), None, language_of(pool)
+    features = fit_features(pool, config, cache) if source.only_teaches(config, tagset) else None
     # It gets only the labels that the source can teach, so that the rest are known to be new.
     tagset = TagSet(tuple(one for one in tagset.labels if one in names.values()), tagset.scheme)
     is_foreign = False
@@ -40,12 +41,13 @@ def starting_model(
         marginals = checkpoint_marginals(source.config, source.tagset, passages, chosen)
     else:
         teacher = Tagger.load(source.folder)
-        if teacher.config.shape == config.shape:
-            alike = renamed(teacher, names, config)
-            is_foreign = teacher.language != language
-            if not is_foreign and len(tagset.labels) == len(teacher.tagset.labels):
-                return replace(alike, language=language)
         taught = teacher.featurizer.features(pool, cache)
+        if teacher.config.shape == config.shape:
+            is_foreign = teacher.language != language
+            if features is None or features.featurizer.key == teacher.featurizer.key:
+                alike, features = renamed(teacher, names, config), taught
+                if not is_foreign and len(tagset.labels) == len(teacher.tagset.labels):
+                    return replace(alike, language=language)
         sentences = sample_sentences(taught, DISTILLED_WORDS)
         marginals = teacher.posterior(taught, sentences).marginals
 
@@ -58,9 +60,7 @@ def starting_model(
         )
         chances = np.sqrt(chances)
     annotations = replace(Annotations.empty(pool, tagset), soft=(pool.words_of(sentences), chances))
-    features = (
-        alike.featurizer.features(pool, cache) if alike else fit_features(pool, config, cache)
-    )
+    features = features or fit_features(pool, config, cache)
     student = Tagger.fit(features, annotations, taught_by, alike)
     own = student.config.model_copy(update={"training": config.training})
     return replace(student, config=own, language=language)

@@ -74,13 +74,13 @@ class Project(Asking, Answers):
         text = Corpus.join([part.corpus for part in parts])
         if labelled is not None:
             text = recut(text, labelled)
-        settled, source = founding.first_config(
-            load_config(config, settings), text, warm_start, label_map
-        )
+        chosen = load_config(config, settings)
+        source = founding.find_source(warm_start, label_map, chosen, text)
         found = [part.tagset for part in (labelled, *parts, test, dev) if part]
         if source and not any(tagset.labels for tagset in found):
             found.append(source.renamed)
         book = founding.first_labels(labels, scheme, found)
+        settled = founding.first_config(chosen, text, source, book.tagset)
         with staged(folder) as draft:
             draft.mkdir()
             write_config(draft, settled)

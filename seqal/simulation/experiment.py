@@ -92,7 +92,8 @@ def simulate(
             # Published strategies run as published: there is an audit only if it is asked for.
             share = 0 if own.audit.share == "auto" else own.audit.share
             own = own.updated({"simulation": as_run, "audit.share": share})
-            settled, source = founding.first_config(own, train.corpus, warm_start, label_map)
+            source = founding.find_source(warm_start, label_map, own, train.corpus)
+            settled = founding.first_config(own, train.corpus, source, train.tagset)
             mapping = source and source.mapping(train.tagset)
             origin = warm_start and Path(warm_start), source and source.config, label_map
             files = [Path(name) for name in (settled.words.vectors, settled.head.gazetteer) if name]

@@ -220,6 +220,15 @@ def test_a_model_tags_in_context_under_the_projects_labels(other, model, small, 
     assert any(tmp_path.iterdir())
 
 
+def test_a_models_labels_match_plain_synonyms(other, model, small, tmp_path):
+    tagset = TagSet(tuple(label.replace("PER", "PERSON") for label in model.tagset.labels))
+    labeler = find_labeler(f"model:{other}", CONFIG, tagset)
+    job = job_on(Annotations.empty(small.corpus, tagset), range(20), tmp_path)
+    expected = [[tag.replace("PER", "PERSON") for tag in row] for row in model.tag(small)[:20]]
+    assert labeler.label(job) == expected
+    assert any("B-PERSON" in row for row in expected)
+
+
 def test_a_model_does_not_deny_a_label_that_it_never_had(other, model, tmp_path):
     tagset = TagSet((*model.tagset.labels, "FOOD"))
     corpus = Corpus.from_sentences([["the", "rice", "and", "rice"], ["the", "rice", "and", "oats"]])

@@ -89,7 +89,9 @@ def test_a_simulation_runs_again_after_an_edit(key, text, naming, edit, tmp_path
 
 def test_a_bench_takes_its_files_along(text, naming, file, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    config, _ = founding.first_config(load_config(settings=naming(*KEYS)), text.corpus, None, None)
+    config = founding.first_config(
+        load_config(settings=naming(*KEYS)), text.corpus, None, text.tagset
+    )
     sent = pickle.dumps(Bench(text, text, None, config, None, Path(), Path(), Path()))
     file.unlink()
     with unpacking_into("node"):

@@ -1,6 +1,7 @@
 """Warm starts, successors, and rounds that continue."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +9,9 @@ import torch
 
 import seqal
 from seqal.errors import ConfigError, ModelError
+from seqal.models.teaching import translated
 from seqal.models.transformer import Transformer
+from seqal.tagset import TagSet
 
 WORD_LEVEL = {"words": {"width": 48, "layers": 1}, "training.batch_words": 300}
 
@@ -59,8 +62,81 @@ class TestFromAModel:
 
     def test_a_label_that_it_lacks_is_learned(self, new_project, source, small):
         truth = relabelled(small, {"PER": "NEW"})
-        project = new_project(pool=truth, labelled=truth.select(np.arange(60)), warm_start=source)
-        assert project.evaluate(truth).labels["NEW"].recall > 0.3
+        answers = {"pool": truth, "labelled": truth.select(np.arange(60))}
+        warm = new_project(warm_start=source, label_map={"PER": "O"}, **answers).evaluate(truth)
+        cold = new_project("cold", **answers).evaluate(truth)
+        assert warm.labels["NEW"].recall > cold.labels["NEW"].recall - 0.03
+        assert warm.f1 > cold.f1
+
+    def test_so_is_one_that_is_added_later(self, new_project, source, small):
+        truth = relabelled(small, {"PER": "NEW"})
+        labels = [label for label in small.tagset.labels if label != "PER"]
+        warm = new_project(labels=labels, warm_start=source)
+        warm.add_label("NEW")
+        warm.add(labelled=truth.select(np.arange(60)))
+        cold = new_project("cold", pool=truth, labelled=truth.select(np.arange(60)))
+        with_source, without = (one.evaluate(truth).labels["NEW"] for one in (warm, cold))
+        assert with_source.f1 > without.f1 and with_source.recall > 0.7
+
+    def test_its_soft_labels_leave_a_new_label_open(self):
+        theirs, ours = TagSet(("PER",), "spans"), TagSet(("PER", "GENE"), "spans")
+        marginals = np.array([[0.9, 0.1, 0], [0.2, 0.8, 0]], np.float32)
+        np.testing.assert_allclose(
+            translated(marginals, theirs, ours, {"PER": "PER"}),
+            [[0.9, 0.1, 0, 0.9, 0.9], [0.2, 0.8, 0, 0.8, 0.8]],
+        )
+
+    def test_with_a_new_label_the_features_are_those_of_a_cold_start(
+        self, new_project, source, small, tiny
+    ):
+        labels = [*small.tagset.labels, "GENE"]
+        options = {"labels": labels, "labelled": small.select(np.arange(5))}
+        warm, cold = new_project(warm_start=source, **options), new_project("cold", **options)
+        assert warm.train().featurizer.key == cold.train().featurizer.key
+        # A simulation starts each run from such a model, which needs no more teaching.
+        again = new_project("again", labels=labels, warm_start=warm.path / "warm-start")
+        first, second = (seqal.load(one.path / "warm-start").network for one in (warm, again))
+        assert torch.equal(first.decoder.output.weight, second.decoder.output.weight)
+
+    @pytest.mark.parametrize("sentences", [1, 6])
+    def test_a_few_answers_with_a_new_label_do_no_harm(self, new_project, source, small, sentences):
+        truth = relabelled(small, {"PER": "NEW"})
+        project = new_project(pool=truth, warm_start=source, label_map={"PER": "O"})
+        before = project.evaluate(truth).f1
+        rows = [number for number, tags in enumerate(truth.sentence_tags()) if "B-NEW" in tags]
+        project.add(labelled=truth.select(np.array(rows[:sentences])))
+        assert project.evaluate(truth).f1 > before - 0.01
+
+    def test_init_matches_plain_synonyms_and_prints_the_mapping(
+        self, cli, tiny_options, source, model, pool
+    ):
+        Path("pool.txt").write_text("\n".join(map(" ".join, pool)), "utf-8")
+        init = ("init", "p", "--pool", "pool.txt", "--warm-start", source, *tiny_options)
+        refusal = cli(*init, "--labels", "PERSON,TOWN", code=1).err
+        assert "--label-map EVENT=O,LOC=O,ORG=O,PRODUCT=O,WORK=O," in refusal
+        assert len(refusal.splitlines()) == 1 and not Path("p").exists()
+        assert (
+            "Warm start: EVENT -> O, LOC -> PLACE, ORG -> O, PER -> PERSON, PRODUCT -> O, WORK -> O.\n"
+            in cli(*init, "--labels", "PERSON,PLACE").out
+        )
+        table = dict.fromkeys(model.tagset.labels, "O") | {"PER": "PERSON", "LOC": "PLACE"}
+        expected = relabelled(model.tag_corpus(pool), table)
+        assert seqal.Project.open("p").evaluate(expected).f1 > 0.8
+
+    def test_a_simulation_reports_the_mapping(self, source, small, tiny, tmp_path):
+        truth = relabelled(small, {"PER": "PERSON"})
+        results = seqal.simulate(
+            truth,
+            truth,
+            tmp_path / "out",
+            strategies="random",
+            budgets="20w",
+            seeds=1,
+            warm_start=source,
+            settings=tiny,
+        )
+        assert results["warm_start"]["label_map"]["PER"] == "PERSON"
+        assert results["runs"][0]["points"][0]["labels"]["PERSON"] > 0.8
 
     def test_chosen_settings_hold_and_it_still_teaches(self, new_project, source, play, small):
         assert (
@@ -139,6 +215,15 @@ class TestFromACheckpoint:
         assert project.tagset.labels == small.tagset.labels
         assert project.config.encoder.name == str(checkpoint)
         assert all(one.suggested[one.start] != "?" for one in project.ask("30w"))
+        assert project.evaluate(small).f1 > 0.6
+
+    def test_with_a_new_label_the_encoder_is_that_of_a_cold_start(
+        self, new_project, checkpoint, small, tiny
+    ):
+        settings = {"encoder.name": "auto", "encoder.english": tiny["encoder.name"]}
+        labels = [*small.tagset.labels, "GENE"]
+        project = new_project(labels=labels, warm_start=checkpoint, settings=settings)
+        assert project.config.encoder == new_project("cold", settings=settings).config.encoder
         assert project.evaluate(small).f1 > 0.6
 
     def test_a_bare_encoder_is_refused(self, new_project, tiny):
