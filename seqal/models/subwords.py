@@ -31,7 +31,8 @@ def add_prefix_space(tokenizer: Any) -> None:
         own = [] if backend.normalizer is None else [backend.normalizer]
         backend.normalizer = normalizers.Sequence([normalizers.Prepend(" "), *own])
     # Or the offsets of a text's first subword would lose a character.
-    steps = backend.post_processor
-    for step in steps if isinstance(steps, processors.Sequence) else [steps]:
+    after = backend.post_processor
+    steps: Any = after if isinstance(after, processors.Sequence) else [after]
+    for step in steps:
         if hasattr(step, "add_prefix_space"):
             step.add_prefix_space = True

@@ -51,6 +51,8 @@ def settings(request, small, tiny, tmp_path):
     backend.post_processor = processors.RobertaProcessing(
         ("[SEP]", 3), ("[CLS]", 2), add_prefix_space=False
     )
+    if isinstance(backend.pre_tokenizer, pre_tokenizers.Sequence):
+        backend.post_processor = processors.Sequence([backend.post_processor])
     folder = tmp_path / "encoder"
     PreTrainedTokenizerFast(tokenizer_object=backend, **SPECIAL).save_pretrained(folder)
     AutoModelForMaskedLM.from_pretrained(tiny["encoder.name"]).save_pretrained(folder)

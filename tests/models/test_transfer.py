@@ -115,10 +115,8 @@ class TestFromAModel:
         refusal = cli(*init, "--labels", "PERSON,TOWN", code=1).err
         assert "--label-map EVENT=O,LOC=O,ORG=O,PRODUCT=O,WORK=O," in refusal
         assert len(refusal.splitlines()) == 1 and not Path("p").exists()
-        assert (
-            "Warm start: EVENT -> O, LOC -> PLACE, ORG -> O, PER -> PERSON, PRODUCT -> O, WORK -> O.\n"
-            in cli(*init, "--labels", "PERSON,PLACE").out
-        )
+        mapping = "EVENT -> O, LOC -> PLACE, ORG -> O, PER -> PERSON, PRODUCT -> O, WORK -> O"
+        assert f"Warm start: {mapping}.\n" in cli(*init, "--labels", "PERSON,PLACE").out
         table = dict.fromkeys(model.tagset.labels, "O") | {"PER": "PERSON", "LOC": "PLACE"}
         expected = relabelled(model.tag_corpus(pool), table)
         assert seqal.Project.open("p").evaluate(expected).f1 > 0.8
