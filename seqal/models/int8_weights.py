@@ -35,19 +35,20 @@ _CALIBRATION_TEXT = (
 
 
 def weights_of(config: EncoderConfig) -> Tensors:
-    # A folder may have learned from private text, and its fingerprint is not of the whole of it.
+    example = load_tokenizer(config)(_CALIBRATION_TEXT)["input_ids"]
+    # A folder may have learned from private text.
     if config.is_local:
-        return _quantized(config)
+        return _quantized(config, example)
     from huggingface_hub import constants
 
     name = f"{config.revision}-{max(config.layers)}.safetensors"
     path = Path(constants.HF_ASSETS_CACHE, "seqal", name)
-    recipe = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
+    recipe = hashlib.sha256(Path(__file__).read_bytes() + repr(example).encode()).hexdigest()
     with suppress(OSError, SafetensorError):
         flat = safetensors.torch.load_file(path)
         if unpack(flat.pop("recipe")) == recipe:
             return by_part(flat)
-    weights = _quantized(config)
+    weights = _quantized(config, example)
     # A full or read-only disk costs only time.
     with suppress(OSError, SafetensorError), staged(path) as draft:
         safetensors.torch.save_file(flattened(weights) | {"recipe": pack(recipe)}, draft)
@@ -55,9 +56,8 @@ def weights_of(config: EncoderConfig) -> Tensors:
 
 
 @torch.no_grad()
-def _quantized(config: EncoderConfig) -> Tensors:
+def _quantized(config: EncoderConfig, example: list[int]) -> Tensors:
     network = load_network(config, torch.float32, CPU)
-    example = load_tokenizer(config)(_CALIBRATION_TEXT)["input_ids"]
     with one_core():  # Or the number of cores would change the rounding.
         return _calibrated(network, example)
 
