@@ -105,7 +105,7 @@ def encoder_folder(encoder: EncoderConfig) -> Path:
     folder = Path(encoder.name)
     if not folder.exists():
         raise ModelError(f"the encoder that this was made with is gone from {folder}; put it back")
-    if not fingerprints.matches(encoder.revision, _weights(folder), _small_files(folder)):
+    if not fingerprints.matches(encoder.revision, _required_weights(folder), _small_files(folder)):
         raise ModelError(
             f"the encoder in {folder} is not the one that this was made with, as its weights, "
             "config.json or tokenizer have changed; put the original files back"
@@ -134,15 +134,19 @@ def _weights(folder: Path) -> list[Path]:
     return sorted(path for pattern in _WEIGHT_FILES for path in folder.glob(pattern))
 
 
+def _required_weights(folder: Path) -> list[Path]:
+    if not (weights := _weights(folder)):
+        raise ModelError(f"{folder} holds no encoder; give a folder that `save_pretrained` wrote")
+    return weights
+
+
 def _small_files(folder: Path) -> set[Path]:
     return {path for pattern in _SMALL_FILES for path in folder.glob(pattern) if path.is_file()}
 
 
 def folder_revision(folder: Path) -> str:
     """A fingerprint of the encoder's weights, configuration and tokenizer."""
-    if not _weights(folder):
-        raise ModelError(f"{folder} holds no encoder; give a folder that `save_pretrained` wrote")
-    return fingerprints.fingerprint([*_weights(folder), *_small_files(folder)])
+    return fingerprints.fingerprint([*_required_weights(folder), *_small_files(folder)])
 
 
 def _snapshot(name: str, revision: str) -> Path:
