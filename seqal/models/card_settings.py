@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from seqal.config import ADJUSTABLE, Config, flatten, load_config
+from seqal.config import ADJUSTABLE, Config, config_from, flatten, load_config
 from seqal.errors import ConfigError
 
 # Where training found its encoder and its files.
@@ -34,7 +34,7 @@ def from_card(stored: Mapping[str, Any], place: str) -> Config:
     def among(keys: set[str]) -> dict[str, Any]:
         return {key: values[key] for key in sorted(keys & values.keys())}
 
-    config = load_config().updated(among({"model.encoder", "model.decoder"}), place)
+    config = config_from(among({"model.encoder", "model.decoder"}), place)
     needed = _needed(config)
     config = config.updated(among(needed), place)
     current = dict(flatten(config.model_dump()))
@@ -53,7 +53,7 @@ def _needed(config: Config) -> set[str]:
     }.get(config.model.encoder, ("model", "words"))
     keys = {key for key, _ in flatten(config.shape) if key.partition(".")[0] in sections}
     decoder = {"decoder.hidden", "decoder.beam"} if config.model.decoder == "lstm" else set()
-    return keys | decoder | {"hardware.precision"}
+    return keys | decoder | {"hardware.precision", "encoder.prefix_space"}
 
 
 def _bears_on_training(key: str) -> bool:
