@@ -35,6 +35,7 @@ def main() -> None:
                 seeds=given.seeds,
                 warm_start=warm,
                 label_map=LABEL_MAPS.get(name) if warm else None,
+                whole_test=True,
                 settings=settings,
                 cache=given.out / name / "cache",
             )

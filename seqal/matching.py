@@ -135,7 +135,7 @@ def replies_of(
 ) -> Iterator[Reply]:
     """A reply for each labelled sentence. Its `?` is a blank, not an answer."""
     name = tagged.path or "the labelled text"
-    file = tagged.path and storable(tagged.path.name)
+    file = storable(tagged.path.name) if tagged.path else None
     for one, sentence in zip(matches, sentences, strict=True):
         place = f"{name}, sentence {one.number + 1} ({quote(' '.join(one.words), 30)})"
         yield Reply(place, one.tags, sentence=sentence, file=file, route="labelled")

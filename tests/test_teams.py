@@ -126,6 +126,37 @@ class TestDisputes:
         disputed.add(labelled=labelled("B-PER O", ["Bo", "won"]), annotator="cho")
         assert tags_of(disputed) == "B-PER O ? O B-PER O"
 
+    def test_labelled_text_with_no_name_corrects_two_people_and_settles_nothing_else(
+        self, disputed
+    ):
+        disputed.add(labelled=labelled("? B-LOC ? ?"))
+        assert tags_of(disputed) == "B-PER B-LOC ? O"
+
+    def test_an_unnamed_copy_does_not_replace_a_named_persons_tags(self, project, batch):
+        seqal.read_batch(project, filled(batch, AS_PER), "ana")
+        with pytest.raises(InputError, match="what ana answered; say whose file it is"):
+            seqal.read_batch(project, filled(batch, AS_LOC))
+        assert tags_of(project) == AS_PER
+
+    @pytest.mark.parametrize(
+        ("tags", "is_disputed"), [(AS_LOC, False), (AS_PER, True), (NONE, True)]
+    )
+    def test_a_yes_against_tags(self, project, batch, tags, is_disputed):
+        project.answer(project.pose([(0, 2, 3)], "LOC")[0], True, "ana")
+        seqal.read_batch(project, filled(batch, tags), "ben")
+        assert tags_of(project).split()[2] == ("?" if is_disputed else "B-LOC")
+        assert [one.verdicts for one in project.disputes()] == is_disputed * [
+            {"ana, on whether [Washington] is LOC": True}
+        ]
+        for dispute in project.disputes():
+            project.rule(dispute, tags.split())
+        assert (tags_of(project), project.disputes()) == (tags, [])
+
+    def test_ruled_words_get_no_second_look(self, disputed):
+        disputed.rule(disputed.disputes()[0], AS_LOC.split())
+        disputed.add_label("DATE")
+        assert disputed.ask("5q", "second-look") == []
+
     def test_an_unnamed_file_is_not_guessed_to_be_either_persons(self, disputed, batch):
         assert seqal.read_batch(disputed, batch.with_name("ana.conll")).unchanged == 1
         with pytest.raises(InputError, match="ana, ben; say whose with --annotator"):
@@ -247,6 +278,20 @@ class TestOldCopies:
         assert "--force" in cli("add", project.path, "--labelled", "second.conll").err
         assert tags_of(project) == NONE
         cli("add", project.path, "--labelled", "second.conll", "--force")
+        assert tags_of(project) == AS_LOC
+
+    def test_edited_labelled_text_changes_only_what_was_edited(self, project, caplog):
+        project.add(labelled=labelled(AS_PER))
+        project.answer_all([seqal.Reply("here", ["?", "?", "B-LOC", "?"], sentence=0)], "ana")
+        project.add(labelled=labelled("O O B-PER O"))
+        assert tags_of(project) == "O O B-LOC O" and "kept the later corrections" in caplog.text
+
+    def test_a_name_that_has_passed_to_another_label_is_not_guessed_at(self, project, batch):
+        project.rename_label("LOC", "TOWN")
+        project.add_label("LOC")
+        with pytest.raises(InputError, match="is now 'TOWN'"):
+            seqal.read_batch(project, filled(batch, AS_LOC))
+        seqal.read_batch(project, batch, force=True)
         assert tags_of(project) == AS_LOC
 
     def test_an_old_yes_or_no(self, project, tmp_path):

@@ -128,7 +128,7 @@ class Intake:
             if self._people[named]:
                 return self._people[named]
         default = question.annotator or DEFAULT_ANNOTATOR
-        if not question.id and reply.route != "batch":
+        if reply.route != "batch":
             return default
         people = list(dict.fromkeys(entry.answer.annotator for entry in past.versions))
         if len(people) == 1 and not (usual and people[0] not in usual and not question.annotator):
@@ -157,17 +157,28 @@ class Intake:
         changed = {i for i, tag in enumerate(tags) if tag != old[i] and cells[i] != before[i]}
         if item.says_all or self._force:
             unmet = self._not_in_force(item, typed, tags)
-            if item.is_import and not self._force and self._was_imported(item, bool(unmet)):
-                return
-            changed |= unmet
+            if item.is_import and not self._force:
+                if self._was_imported(item, bool(unmet)):
+                    return
+                if unmet - widened_to_entities(changed, old, tags):
+                    self._corrected_since.append(reply.place)
+            else:
+                changed |= unmet
         is_skip = bool(question.id) and not item.own and (cells != before or reply.route == "page")
         if not changed and not is_skip:
             self.receipt.unchanged += 1
             return
         if self._goes_back(item, cells, before, changed, typed):
             return
+        if self._may_be_another_copy(
+            item, [i for i in changed if UNKNOWN not in (old[i], tags[i])]
+        ):
+            return
         changed = widened_to_entities(changed, old, tags)
-        problems = {i: self._reader.problem(cells[i], tags[i]) for i in sorted(changed)}
+        problems = {
+            i: self._reader.problem(cells[i], tags[i]) or self._reused_name(item, typed[i])
+            for i in sorted(changed)
+        }
         if any(problems.values()):
             for word in filter(problems.get, problems):
                 self._faults.add(reply.place_of(word), str(problems[word]))
@@ -346,6 +357,27 @@ class Intake:
                 self._going_back.append((item, item.own[-1]))
                 return True
         return False
+
+    def _may_be_another_copy(self, item: _Item, replaced: list[int]) -> bool:
+        """An unnamed file that changes a named person's tags may be someone else's work."""
+        is_named = self._annotator or item.reply.annotator
+        is_default = item.annotator in (item.question.annotator, DEFAULT_ANNOTATOR)
+        if is_named or is_default or not replaced:
+            return False
+        self._faults.add(
+            item.reply.place,
+            f"this differs from what {item.annotator} answered; say whose file it is with "
+            "--annotator, as it may be their correction or another person's answer",
+        )
+        return True
+
+    def _reused_name(self, item: _Item, cell: str | None) -> str | None:
+        """A name that has passed to another label since a batch was written is ambiguous in it."""
+        history, question, recall = self.history, item.question, item.past.recall
+        if not cell or self._force or item.reply.route != "batch" or not question.id:
+            return None
+        then = history.recalls[recall][1] if recall else history.asked_at[question.id][1]
+        return None if then is history.labels else self._reader.reuse(cell, then)
 
     def _untouched(self, item: _Item, words: set[int], cells: Cells, tags: list[str]) -> set[int]:
         """Those of the words that are unmarked, or as the question suggested them."""

@@ -51,6 +51,19 @@ class TagReader:
             problem = f"is not one of the project's labels; {nearest} If it is new, add it first."
         return f"{quote(cell)} {problem}"
 
+    def reuse(self, cell: str, earlier: LabelBook) -> str | None:
+        """Why a cell is ambiguous, if its label's name meant another label in an earlier book."""
+        labels = self._labels
+        name = cell[2:] if labels.scheme == "spans" and is_span_tag(cell) else cell
+        was, now = earlier.find(name), labels.find(name)
+        if was is None or now is None or labels.heir(was) == labels.heir(now):
+            return None
+        return (
+            f"{quote(name)} is a new label, and the one that had that name when this batch was "
+            f"written is now {quote(labels.entries[labels.heir(was)].name)}; write that name, "
+            "or pass --force to mean the new label"
+        )
+
     def _number(self, cell: str) -> str:
         if self._labels.scheme == "plain":
             prefix, name = "", cell

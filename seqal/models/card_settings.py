@@ -53,7 +53,8 @@ def _needed(config: Config) -> set[str]:
     }.get(config.model.encoder, ("model", "words"))
     keys = {key for key, _ in flatten(config.shape) if key.partition(".")[0] in sections}
     decoder = {"decoder.hidden", "decoder.beam"} if config.model.decoder == "lstm" else set()
-    return keys | decoder | {"hardware.precision", "encoder.prefix_space"}
+    subwords = {"encoder.prefix_space"} if config.uses_transformer else set()
+    return keys | decoder | {"hardware.precision"} | subwords
 
 
 def _bears_on_training(key: str) -> bool:

@@ -16,9 +16,12 @@ from seqal.models.passages import Passages, comes_in_documents
 from seqal.models.sources import Source
 from seqal.models.tagger import Tagger
 from seqal.models.teaching import DISTILLED_WORDS, renamed, translated
+from seqal.models.training import Lesson, steps_for
 from seqal.tagset import TagSet
 
 _ADVERSARIAL_STEP = 0.04
+# A head that starts from nothing needs this many to match its source, however short rounds are.
+_FEWEST_STEPS = 275
 
 
 def starting_model(
@@ -61,6 +64,9 @@ def starting_model(
         chances = np.sqrt(chances)
     annotations = replace(Annotations.empty(pool, tagset), soft=(pool.words_of(sentences), chances))
     features = features or fit_features(pool, config, cache)
-    student = Tagger.fit(features, annotations, taught_by, alike)
+    steps = steps_for(int(annotations.taught.sum()), config)
+    is_fresh_head = alike is None and config.model.encoder == "frozen"
+    lesson = Lesson(max(1, _FEWEST_STEPS / steps) if is_fresh_head else 1)
+    student = Tagger.fit(features, annotations, taught_by, alike, lesson)
     own = student.config.model_copy(update={"training": config.training})
     return replace(student, config=own, language=language)

@@ -138,7 +138,7 @@ class Answers(Core):
             if not entries:
                 remedy = "; to take back one from the page, give its --annotator or --question"
                 raise ProjectError(f"there is no answer to undo{remedy if live else ''}")
-            transaction.append(events.Undone([one.number for one in entries]))
+            take_back(entries, history, transaction)
             return [replace(one.answer, at=one.at) for one in entries]
 
     def redo(
@@ -178,6 +178,12 @@ def commit(intake: Intake, transaction: Transaction) -> Receipt:
     for note in notes[:MAX_FAULTS]:
         logger.warning(note)
     return receipt
+
+
+def take_back(entries: list[Logged], history: History, transaction: Transaction) -> None:
+    if entries:
+        transaction.append(events.Undone([entry.number for entry in entries]))
+        history.catch_up(transaction)
 
 
 def _outcome(

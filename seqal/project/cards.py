@@ -40,8 +40,9 @@ def is_settled_for(history: History, asked: Asked, annotator: str) -> bool:
         return history.verdict(asked).ruling is not None
     if asked.kind in SECOND_KINDS or not history.answers.ever_on(asked.sentence):
         return False
-    ruled = {word for claim in history.resolution(asked.sentence).rulings for word in claim.held}
-    known = ruled.union(_visible(history, asked, annotator)[0].tags)
+    known = history.resolution(asked.sentence).ruled.union(
+        _visible(history, asked, annotator)[0].tags
+    )
     return known.issuperset(range(asked.start, asked.end))
 
 
@@ -163,7 +164,7 @@ def _differing(history: History, found: Resolution, question: Question) -> dict[
 
 
 def _rulers(found: Resolution) -> list[str]:
-    return list(dict.fromkeys(claim.person for claim in found.rulings))
+    return list(dict.fromkeys(claim.person for claim in found.rulings if not claim.overruled))
 
 
 def _card(history: History, question: Question, known: PartialTags, prefilled: PartialTags) -> Card:

@@ -97,15 +97,23 @@ class Desk(Project):
                 transaction.append(events.Undone([entry.number]), annotator)
 
     def set_live(
-        self, sentence: int, question: str | None, annotator: str, seen: int, is_live: bool
+        self,
+        annotator: str,
+        *,
+        sentence: int,
+        question: str | None,
+        seen: int,
+        is_ruling: bool,
+        is_live: bool,
     ) -> None:
-        """Withdraw, or put back, all that someone was saying here at that point in the log."""
+        """Withdraw, or put back, the answer or the ruling that someone had here at that point."""
         with self._writing() as (history, transaction):
             numbers = [
                 entry.number
                 for entry in history.answers.ever_on(sentence)
                 if (entry.answer.question, entry.answer.annotator) == (question, annotator)
                 and entry.stood_at(seen)
+                and entry.is_ruling == is_ruling
                 and entry.is_live != is_live
             ]
             if numbers:

@@ -64,8 +64,15 @@ def ruling_question(history: History, sentence: int) -> Question:
         kind="dispute",
         earlier=spelt(outside, len(tokens), tagset) if outside else None,
         answers={name: spelt(tags, len(tokens), tagset) for name, tags in answers.items()},
+        verdicts=dict(_objection(history, claim, tokens) for claim in found.objections),
         seen=history.last_event,
     )
+
+
+def _objection(history: History, claim: Claim, tokens: list[str]) -> tuple[str, bool | None]:
+    question = history.as_first_asked(history.asked[str(claim.entry.subject)])
+    words = " ".join(tokens[question.start : question.end])
+    return f"{claim.person}, on whether [{words}] is {question.node}", claim.entry.answer.verdict
 
 
 def _parties(found: Resolution) -> list[Claim]:

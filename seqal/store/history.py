@@ -193,6 +193,11 @@ class History(InForce):
             questions = questions[self._asked_before_new_label :]
         elif kind == "review":
             askable[:], questions = True, [one for one in questions if one.kind == kind]
+        if kind in SECOND_KINDS:
+            # No answer to such a question could change a ruling.
+            for sentence in {one.sentence for one in self.answers.entries if one.is_ruling}:
+                first = self.pool.sentence_bounds.item(sentence)
+                askable[[first + word for word in self.resolution(sentence).ruled]] = False
         kept = self.pool.words_of(self.blind if kind in SECOND_KINDS else self.holdout)
         if kind == "holdout":
             kept, askable = kept[askable[kept]], np.zeros_like(askable)

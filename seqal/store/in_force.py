@@ -1,10 +1,9 @@
 """The labels in force over a whole pool: the rule's result for each sentence, kept up to date."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, combinations
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +19,6 @@ from seqal.store.events import Asked, LogRow
 from seqal.store.marks import SentenceText
 from seqal.store.replay import Replay, yes_no_key
 from seqal.store.resolution import (
-    FEWEST_VOTERS,
     Resolution,
     Verdict,
     resolve,
@@ -52,8 +50,6 @@ class InForce(Replay):
         # The sentences whose resolution is not yet in `_table`.
         self._unwritten: set[int] = set()
         self._table: Annotations | None = None
-        # For each sentence with several answers, the people whose own opinions overlap there.
-        self._compared: dict[int, set[str]] = {}
         self._disputed: set[int] = set()
 
     def aggregate_by(
@@ -84,9 +80,12 @@ class InForce(Replay):
     def annotations(self) -> Annotations:
         """People's labels. A disputed word is unknown, but allows only the tags given to it."""
         table = self._by_sentence
-        if self._aggregator and self.is_crowd:
-            return self._aggregator(table)
-        return table.with_soft(*self._either()) if self._disputed else table
+        if self._aggregator:
+            table = self._aggregator(table)
+        if not self._disputed:
+            return table
+        words, allowed = self._either()
+        return table.with_soft(words[~table.known[words]], allowed[~table.known[words]])
 
     @cached_property
     def answered(self) -> NDArray[np.bool_]:
@@ -98,26 +97,19 @@ class InForce(Replay):
         answered[self._either()[0]] = True
         return answered
 
-    @property
-    def is_crowd(self) -> bool:
-        """Whether votes decide where people differ."""
-        if self.crowd_method in ("latest", "bootstrap"):
-            return self.crowd_method == "bootstrap"
-        _ = self._by_sentence
-        people = set(chain.from_iterable(self._compared.values()))
-        return self.was_aggregated or len(people) >= FEWEST_VOTERS
-
     def tags_in_force(self, sentence: int) -> list[str]:
         """One sentence of `annotations`, without working out the rest if it can."""
         resolution, tagset = self.resolution(sentence), self.labels.tagset
-        if self._aggregator and self.voted_on(sentence) and self.is_crowd:
+        if self._aggregator and self.voted_on(sentence):
             return self.annotations.sentence_tags(sentence)
         start, end = self.pool.sentence_bounds[sentence : sentence + 2].tolist()
         return spelt(self._own_tags(resolution), end - start, tagset)
 
     def voted_on(self, sentence: int) -> set[int]:
-        """The words of a sentence that take the aggregate's tag, if the project is a crowd's."""
+        """The words of a sentence that take the tag that a crowd's votes give them."""
         found = self.resolution(sentence)
+        if self.crowd_method == "latest":
+            return set()
         if self.crowd_method != "bootstrap" and not self.was_aggregated:
             return voted_words(found, self.labels.tagset) if len(found.claims) > 1 else set()
         # A model may overrule any vote, and an older format counted every answer as one.
@@ -213,12 +205,6 @@ class InForce(Replay):
             self._disputed.add(sentence)
         else:
             self._disputed.discard(sentence)
-        self._compared.pop(sentence, None)
-        if len(found.claims) > 1 and len(opinions := found.opinions) > 1:
-            votes = Counter(chain.from_iterable(opinions.values()))
-            shared = {word for word, count in votes.items() if count > 1}
-            people = {name for name, own in opinions.items() if not shared.isdisjoint(own)}
-            self._compared[sentence] = people
 
     def _either(self) -> tuple[Indices, NDArray[np.float32]]:
         """The disputed words, and for each a row with 1 for every tag that someone allows."""

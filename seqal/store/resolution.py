@@ -25,7 +25,7 @@ from seqal.partial_tags import (
     whole_entities,
     without,
 )
-from seqal.questions import SECOND_KINDS
+from seqal.questions import DEFAULT_ANNOTATOR, SECOND_KINDS
 from seqal.store.answers import Logged
 from seqal.store.events import Asked
 from seqal.store.marks import SentenceText
@@ -70,6 +70,7 @@ class Resolution:
     `tags` is the labels in force. `disputed` is the words that have none because people differ.
     `overlooked` is the answers that differ from a ruling whose author had not seen them, each with
     those words; the ruling stands, and they are listed for another look. So are the `unsure`.
+    `objections` is the answers of yes or no that contradict someone's tags.
     """
 
     claims: list[Claim]
@@ -77,6 +78,7 @@ class Resolution:
     disputed: frozenset[int] = frozenset()
     overlooked: Sequence[tuple[Claim, set[int]]] = ()
     unsure: Sequence[Claim] = ()
+    objections: Sequence[Claim] = ()
 
     @property
     def needs_ruling(self) -> bool:
@@ -86,6 +88,10 @@ class Resolution:
     def rulings(self) -> list[Claim]:
         """Those that stand."""
         return [claim for claim in self.claims if claim.entry.is_ruling and claim.held]
+
+    @property
+    def ruled(self) -> set[int]:
+        return set(_joined(self.rulings))
 
     @property
     def positions(self) -> dict[str, PartialTags]:
@@ -123,11 +129,11 @@ def resolve(
             state.take_ruling(claim, _withdrawn(claim, text) if claim.was_shown else set())
         elif claim.held:
             state.take_answer(claim)
-    disputed = state.disputed()
-    ruled = _joined(state.rulings)
+    ruled, objections = _joined(state.rulings), _objections(claims, state, labels, asked)
+    disputed = state.disputed().union(*objections.values())
     tags = without(_joined(state.answers), disputed) | ruled
     unsure = _unsure(claims, ruled, asked)
-    return Resolution(claims, tags, frozenset(disputed), state.overlooked, unsure)
+    return Resolution(claims, tags, frozenset(disputed), state.overlooked, unsure, list(objections))
 
 
 def _keep_newer_labels(
@@ -246,6 +252,38 @@ class _State:
         return whole_entities(others, [claim.held], self.tagset)
 
 
+def _objections(
+    claims: Sequence[Claim], state: _State, labels: LabelBook, asked: Mapping[str, Asked]
+) -> dict[Claim, set[int]]:
+    """Each yes or no that another person's tags contradict, unseen, with the words at issue."""
+    latest = {(claim.entry.subject, claim.person): claim for claim in claims}
+    found: dict[Claim, set[int]] = {}
+    for claim in (one for one in latest.values() if one.entry.answer.verdict is not None):
+        question = asked[str(claim.entry.subject)]
+        region, ruled = range(question.start, question.end), _joined(state.rulings)
+        unseen = _by_person(
+            one
+            for one in state.answers
+            if not one.entry.saw(claim.entry) and not claim.entry.saw(one.entry)
+        )
+        for tags in unseen.values() if ruled.keys().isdisjoint(region) else ():
+            if _says_yes(tags, question, labels) not in (None, claim.entry.answer.verdict):
+                rows = list(_by_person(state.answers).values())
+                found[claim] = whole_entities(tags.keys() & region, rows, labels.tagset)
+    return found
+
+
+def _says_yes(tags: PartialTags, question: Asked, labels: LabelBook) -> bool | None:
+    """How these tags answer a yes-no question, or None if they leave it open."""
+    firsts = {labels.first_tags[option] for option in question.options}
+    row = {word: tags[word] for word in range(question.start, question.end) if word in tags}
+    for word, tag in row.items():
+        continues = bool(labels.tagset.continues[tag])
+        if tag - continues not in firsts or (word > question.start and not continues):
+            return False
+    return True if len(row) == question.end - question.start else None
+
+
 def _unsure(claims: Sequence[Claim], ruled: PartialTags, asked: Mapping[str, Asked]) -> list[Claim]:
     """The questions that someone passed on for a ruling, and that have had none."""
     latest = {(claim.entry.subject, claim.person): claim for claim in claims}
@@ -262,13 +300,23 @@ def _unsure(claims: Sequence[Claim], ruled: PartialTags, asked: Mapping[str, Ask
 
 
 def voted_words(resolution: Resolution, tagset: TagSet) -> set[int]:
-    """Where a crowd's votes decide: disputes, and labelled text that three or more differ on."""
-    words, opinions = set(resolution.disputed), list(resolution.opinions.values())
+    """Where votes decide: the places on which three or more people differ.
+
+    Labelled text under a person's name is a vote there. With no name, it is a correction.
+    """
+    words = set(resolution.disputed)
     for claim in resolution.claims:
-        if claim.corrected and not claim.was_shown:
-            voters = sum(not claim.corrected.isdisjoint(own) for own in opinions)
-            words.update(claim.corrected if voters >= FEWEST_VOTERS else ())
-    return whole_entities(words, opinions, tagset)
+        if not claim.was_shown and claim.person != DEFAULT_ANNOTATOR:
+            words.update(word for word in claim.corrected if word in claim.held)
+    opinions = list(resolution.opinions.values()) if words else []
+    if len(opinions) < FEWEST_VOTERS:
+        return set()
+    return {
+        word
+        for place in places(words, opinions, tagset)
+        if sum(not place.isdisjoint(own) for own in opinions) >= FEWEST_VOTERS
+        for word in place
+    }
 
 
 def final_tags(
@@ -276,14 +324,15 @@ def final_tags(
 ) -> PartialTags:
     """The labels that no vote can overturn: rulings, second looks, reviews and corrections.
 
-    With `imports_correct`, so is labelled text that replaces one of these.
+    With `imports_correct`, so is labelled text that has no person's name, or replaces one of these.
     """
     rows: list[PartialTags] = []
     own: defaultdict[str, set[int]] = defaultdict(set)
     for claim in (claim for claim in resolution.claims if not claim.entry.is_ruling):
         question = asked.get(claim.entry.answer.question or "")
+        is_over_final = any(not claim.corrected.isdisjoint(row) for row in rows)
         is_correction = claim.was_shown or (
-            imports_correct and any(not claim.corrected.isdisjoint(row) for row in rows)
+            imports_correct and (is_over_final or claim.person == DEFAULT_ANNOTATOR)
         )
         if question and question.kind in SECOND_KINDS:
             rows.append(claim.said)

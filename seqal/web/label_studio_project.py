@@ -23,11 +23,9 @@ from seqal.formats.spans import Document, tag_document
 from seqal.formats.splitting import split_text
 from seqal.formats.tokenizing import Sentence
 from seqal.project import Project
-from seqal.project.answers import commit
+from seqal.project.answers import commit, take_back
 from seqal.questions import DEFAULT_ANNOTATOR, Reply
-from seqal.store import events
 from seqal.store.answers import Logged
-from seqal.store.database import Transaction
 from seqal.store.history import History
 from seqal.tagset import UNKNOWN, label_of
 from seqal.web.label_studio_config import LabelingConfig
@@ -108,7 +106,7 @@ class ServedProject(Project):
     def withdraw(self, names: set[str]) -> None:
         """Take back these annotations. What they had replaced stands again."""
         with self._writing() as (history, transaction):
-            _undo(_standing(names, history), history, transaction)
+            take_back(_standing(names, history), history, transaction)
 
     def _take_text(self, name: str, work: Work, text: str) -> None:
         with self._reading() as history:
@@ -150,7 +148,7 @@ class ServedProject(Project):
                 for entry in _standing({name}, history)
                 if entry.subject not in kept or entry.is_ruling != work.is_ground_truth
             ]
-            _undo(outdated, history, transaction)
+            take_back(outdated, history, transaction)
             own = (replace(one, file=name, route="label-studio") for one in replies)
             commit(Intake(history, work.annotator or DEFAULT_ANNOTATOR).check(own), transaction)
 
@@ -175,12 +173,6 @@ def _any_blind(copies: list[tuple[range, list[Sentence]]], history: History) -> 
 def _standing(names: set[str], history: History) -> list[Logged]:
     sent = (entry for entry in history.answers.live if entry.answer.route == "label-studio")
     return [entry for entry in sent if entry.answer.file in names]
-
-
-def _undo(entries: list[Logged], history: History, transaction: Transaction) -> None:
-    if entries:
-        transaction.append(events.Undone([entry.number for entry in entries]))
-        history.catch_up(transaction)
 
 
 def _corpus(sources: list[Source]) -> Corpus:

@@ -66,6 +66,7 @@ class Withdrawing(_Body):
     question: Short | None = None
     sentence: Number
     seen: Number
+    is_ruling: bool = False
 
 
 class Naming(_Body):
@@ -183,12 +184,12 @@ def make_page(
 
     @app.post("/api/withdraw")
     def withdraw(who: Who, body: Withdrawing) -> Response:
-        desk.set_live(body.sentence, body.question, who, body.seen, is_live=False)
+        desk.set_live(who, is_live=False, **body.model_dump())
         return _reply()
 
     @app.post("/api/restore")
     def restore(who: Who, body: Withdrawing) -> Response:
-        desk.set_live(body.sentence, body.question, who, body.seen, is_live=True)
+        desk.set_live(who, is_live=True, **body.model_dump())
         return _reply()
 
     @app.get("/api/card")

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.torch
+import torch
 from safetensors.torch import load_file
 
 import seqal
@@ -91,7 +93,13 @@ def test_a_project_hands_on_its_layers_and_keeps_back_its_holdout(
     assert re.search(r"loss: \d\.\d+ before, \d\.\d+ after", said)
     cli(*said.split("Next: seqal ")[1].split())
     encoder = seqal.load("MODEL").config.encoder
-    assert (encoder.name, encoder.layers) == (str(Path("enc").resolve()), (1,))
+    assert (encoder.name, encoder.layers) == (str(Path("MODEL/encoder").resolve()), (1,))
+    held, adapted = (
+        safetensors.torch.load_file(f"{folder}/model.safetensors")
+        for folder in (encoder.name, "enc")
+    )
+    table = next(name for name in held if "word_embeddings" in name)
+    assert torch.equal(held[table], next(adapted[name] for name in adapted if name.endswith(table)))
 
 
 def test_the_command_on_raw_text(cli, small, tiny_options):

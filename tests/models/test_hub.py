@@ -83,10 +83,13 @@ def test_nothing_pins_a_changed_encoder_again(local, new_project, small, tmp_pat
     project = new_project(labelled=small, settings=settings)
     project.train().save(tmp_path / "model")
     change_a_byte(local / "model.safetensors", 0.5)
+    change_a_byte(tmp_path / "model" / "encoder" / "model.safetensors", 0.5)
     for use in (
         lambda: project.train(settings={"seed": 1}),
         lambda: project.train("finetune"),
-        lambda: new_project("warm", warm_start=tmp_path / "model", settings=settings),
+        lambda: new_project(
+            "warm", warm_start=tmp_path / "model", settings={"encoder.name": "auto"}
+        ),
     ):
         with pytest.raises(ModelError, match="not the one"):
             use()

@@ -74,7 +74,7 @@ def test_every_use_of_a_tokenizer_gets_the_subwords_of_running_text(settings, sm
     means = torch.stack([states[row.words == word].mean(0) for word in range(len(WORDS))])
     torch.testing.assert_close(transformer.encode([[WORDS]]), means, atol=1e-4, rtol=1e-4)
 
-    vectors = load_vectors(config, small.corpus)
+    vectors = load_vectors(config)
     rows = vectors.table[row.ids[row.words == 2]].float()
     torch.testing.assert_close(vectors(WORDS)[2], rows.mean(0))
 
@@ -93,7 +93,7 @@ def test_a_model_saved_without_the_setting_keeps_its_subwords(
 
     card = tmp_path / "model" / "model.json"
     described = json.loads(card.read_text("utf-8"))
-    del described["config"]["encoder"]["prefix_space"]
+    del described["config"]["encoder.prefix_space"]
     card.write_text(json.dumps(described), "utf-8")
     older = seqal.load(tmp_path / "model")
     encoder = older.config.encoder

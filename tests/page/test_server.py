@@ -112,7 +112,9 @@ def test_a_token_names_its_holder(project):
         assert json.load(opener.open(asked))["annotator"] == "Zoë"
         # A second link in one browser replaces the cookie under a tab that is already open.
         opener.open(f"{address}/?token={tokens.of('ben')}").close()
-        asked.full_url = f"{address}/api/state?tab=Zo%C3%AB"
+        asked = Request(
+            f"{address}/api/state?tab=Zo%C3%AB", b"{}", {"Content-Type": "application/json"}
+        )
         with pytest.raises(HTTPError, match="409"):
             opener.open(asked)
     finally:

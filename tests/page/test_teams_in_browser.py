@@ -148,6 +148,13 @@ def test_a_dispute_from_two_questions_to_a_ruling_that_stands(start, visit):
     mark(late, "Faro", "1"), save(late)
     assert tags_of(project) == "B-PER O B-PER O O ?"
 
+    # Withdrawing a ruling leaves the answer that its author gave before it.
+    project.undo(annotator="dee")
+    open_row(ana, "History")
+    with ana.expect_response("**/api/withdraw*"):
+        ana.keyboard.press("w")
+    assert project.disputes()[0].answers["ana"] == ["B-PER", "O", "B-LOC", "O", "?", "?"]
+
 
 def test_two_people_who_label_through_search_are_in_dispute(start, visit):
     project, server = start((5, 6, "ana"), (5, 6, "ben"))
@@ -252,7 +259,8 @@ def test_each_answer_is_under_the_name_of_whoever_gave_it(new_project, serve, vi
     with browser.new_context() as context:
         second = context.new_page()
         second.goto(home)
-        second.get_by_role("textbox", name="Your name").fill("Ben")
+        expect(second.get_by_role("textbox", name="Your name")).to_be_focused()
+        second.keyboard.type("Ben")
         second.keyboard.press("Enter")
         # The second address has no name, and the third is a link of a server that had --host.
         for address in (

@@ -80,7 +80,7 @@ def test_open_batches_still_import(old):
     assert rows(project, whole_pool=True) == expected["export"]
     text = batch.read_text("utf-8").replace("Kim\tB-PER\t_", "Kim\tB-PER\tB-PER")
     batch.write_text(text.replace("Eve\tB-PER\tB-PER", "Eve\tB-PER\tB-LOC"), "utf-8")
-    receipt = seqal.read_batch(project, batch)
+    receipt = seqal.read_batch(project, batch, "ana")
     assert (receipt.new, receipt.corrected, receipt.annotators) == (1, 1, ["ana"])
     now = rows(project, whole_pool=True)
     assert (now[5], now[8]) == ("B-PLACE O B-PLACE I-PLACE O O O O", "B-PER ? ? ? ?")

@@ -147,7 +147,7 @@ class Team(RuleBasedStateMachine):
             was_seen = is_here and (is_import or any(row[word] == old for row in copy.shown))
             is_own = is_here and self.author.get((at, word)) in (copy.person, None)
             entity = with_entities({word}, before[sentence], after[sentence])
-            is_voted_on = any(len(self.speakers[sentence, one]) > 2 for one in entity)
+            is_voted_on = len(set().union(*(self.speakers[sentence, one] for one in entity))) > 2
             if old != "?" and not is_voted_on:
                 is_fair = was_seen or (is_own and word in meant) or sentence in disputed
                 assert is_fair, f"a label was replaced unseen: {before} to {after} by {copy}"

@@ -1,7 +1,5 @@
 """A project's answers as votes."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from seqal.annotations import Annotations
@@ -14,9 +12,9 @@ from seqal.store.resolution import final_tags
 def votes_on(history: History, sentences: Indices) -> Votes:
     """What each person says of these sentences. Rulings, reviews and corrections are fixed."""
     pool, tagset = history.pool, history.labels.tagset
-    blank = Annotations.empty(pool, tagset)
+    rulings = Annotations.empty(pool, tagset)
     workers: dict[str, int] = {}
-    authors, firsts, counts, words, tags = ([] for _ in range(5))
+    authors, firsts, counts, words, tags = (list[int]() for _ in range(5))
     for sentence, first in zip(
         sentences.tolist(), pool.sentence_bounds[sentences].tolist(), strict=True
     ):
@@ -31,10 +29,10 @@ def votes_on(history: History, sentences: Indices) -> Votes:
             tags += claim.said.values()
         final = final_tags(found, history.asked, tagset, not history.was_aggregated)
         for word, tag in final.items():
-            blank.tags[first + word] = tag
+            rulings.tags[first + word] = tag
     worker, shifts = (np.repeat(np.array(one, np.int64), counts) for one in (authors, firsts))
-    word, tag = np.array(words, np.int64) + shifts, np.array(tags, np.int64)
-    return Votes.of(pool, tagset, tuple(workers), worker, word, tag, replace(blank))
+    voted, given = np.array(words, np.int64) + shifts, np.array(tags, np.int64)
+    return Votes.of(pool, tagset, tuple(workers), worker, voted, given, rulings)
 
 
 def with_rulings_closed(aggregated: Annotations, votes: Votes) -> Annotations:

@@ -64,7 +64,7 @@ export class Editor {
     const parts = [
       marked && (isPlain() ? counted(marked, "tag") : counted(marked, "entity", "entities")),
       outside && `${counted(outside, "word")} as no entity`,
-      withdrawn && `that you take back your labels on ${counted(withdrawn, "word")}`,
+      withdrawn && `that you take back any labels of your own on ${counted(withdrawn, "word")} (X removes another person's entity)`,
     ].filter(Boolean);
     const rest = this.tags.includes(UNKNOWN) ? " Grey words stay unknown." : "";
     return `Saving records ${parts.join(", and ") || "nothing new"}.${rest}`;

@@ -142,7 +142,7 @@ function submit(tags, origin, verdict = null) {
 
 export function withdraw() {
   const { card } = editor() ?? {};
-  const body = card?.has_own && { ...subjectOf(card), seen: card.seen };
+  const body = card?.has_own && { ...subjectOf(card), seen: card.seen, is_ruling: card.is_ruling };
   return body && finish(["withdraw", body], ["restore", body]);
 }
 

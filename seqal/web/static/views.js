@@ -58,7 +58,7 @@ export async function disputes() {
   const rates = Object.entries(agreement).map(([label, [f1, marks]]) => [label, (100 * f1).toFixed(1), String(marks)]);
   const answers = (card) =>
     Object.keys({ ...card.answers, ...card.verdicts }).flatMap((name) => [
-      element("small", {}, `${name}, ${nameOf(card)}`, card.node && `, ${card.node}? ${verdictOf(card.verdicts[name])}`),
+      element("small", {}, `${name}, ${nameOf(card)}`, name in card.verdicts && `${card.node && `, ${card.node}?`} ${verdictOf(card.verdicts[name])}`),
       line(card, card.answers[name] ?? card.known),
     ]);
   return [
