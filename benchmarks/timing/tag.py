@@ -34,7 +34,7 @@ def train(file: str, cache: str, model: str) -> None:
 def in_precision(model: Path, precision: str) -> Path:
     copy = shutil.copytree(model, model.with_name(precision), dirs_exist_ok=True)
     card = json.loads((copy / CARD).read_text("utf-8"))
-    card["config"]["hardware"]["precision"] = precision
+    card["config"]["hardware.precision"] = precision
     (copy / CARD).write_text(json.dumps(card), "utf-8")
     return copy
 
