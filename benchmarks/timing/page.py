@@ -96,7 +96,9 @@ def many_people(address: str, project: seqal.Project, oracle: Oracle) -> Times:
 
     with ThreadPoolExecutor(PEOPLE) as people:
         saved = [one for own in people.map(annotate, map(str, range(PEOPLE))) for one in own]
-    lost = sum(project.question(question).tags != tags for question, tags, _ in saved)
+    # A second opinion that differs from an accepted suggestion waits for a ruling, and is not lost.
+    disputed = [tags for one in project.disputes() for tags in one.answers.values()]
+    lost = sum(project.question(one).tags != tags not in disputed for one, tags, _ in saved)
     name = f"Fetch and save by {PEOPLE} people, with {lost} of {len(saved)} answers lost"
     return {name: [seconds for *_, seconds in saved]}
 
