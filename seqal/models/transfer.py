@@ -21,7 +21,7 @@ from seqal.tagset import TagSet
 
 _ADVERSARIAL_STEP = 0.04
 # A head that starts from nothing needs this many to match its source, however short rounds are.
-_FEWEST_STEPS = 275
+_FEWEST_STEPS = 250
 
 
 def starting_model(
